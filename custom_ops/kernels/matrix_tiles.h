@@ -1,0 +1,98 @@
+// The inner loop of the fused layers: rows of inputs times a packed matrix, in registers.
+#ifndef MNEMOFACE_KERNELS_MATRIX_TILES_H_
+#define MNEMOFACE_KERNELS_MATRIX_TILES_H_
+
+#include <cstdint>
+
+namespace mnemoface {
+
+// A packed matrix is [panels, depth, kPanel]: each panel holds kPanel of its columns.
+constexpr int kPanel = 16;
+
+// Each row of inputs is `runs` runs of `run_length` floats, which start `run_stride` apart.
+struct Product {
+  const float* weights;
+  const float* bias;  // [panels * kPanel]
+  int64_t panels, runs, run_length, run_stride;
+  bool relu;
+};
+
+// Where one row's inputs start, what to add to its outputs (or null), and where they go.
+struct Row {
+  const float* input;
+  const float* add;
+  float* output;
+};
+
+template <class L, int kRows, int kPanels>
+inline void MultiplyTile(const Product& p, const Row* rows, int64_t panel) {
+  using Vector = typename L::Vector;
+  constexpr int kPerPanel = kPanel / L::kCount, kVectors = kPanels * kPerPanel;
+  const int64_t panel_stride = p.runs * p.run_length * kPanel, column = panel * kPanel;
+  const float* weights = p.weights + panel * panel_stride;
+  Vector sums[kRows][kVectors];
+#pragma GCC unroll 16
+  for (int r = 0; r < kRows; ++r) {
+#pragma GCC unroll 16
+    for (int v = 0; v < kVectors; ++v) sums[r][v] = L::At(p.bias + column + v * L::kCount);
+  }
+  for (int64_t run = 0; run < p.runs; ++run) {
+    const int64_t begin = run * p.run_stride;
+    for (int64_t k = begin; k < begin + p.run_length; ++k, weights += kPanel) {
+      Vector w[kVectors];
+#pragma GCC unroll 16
+      for (int v = 0; v < kVectors; ++v) {
+        w[v] = L::At(weights + v / kPerPanel * panel_stride + v % kPerPanel * L::kCount);
+      }
+#pragma GCC unroll 16
+      for (int r = 0; r < kRows; ++r) {
+        const float x = rows[r].input[k];
+#pragma GCC unroll 16
+        for (int v = 0; v < kVectors; ++v) sums[r][v] += w[v] * x;
+      }
+    }
+  }
+#pragma GCC unroll 16
+  for (int r = 0; r < kRows; ++r) {
+#pragma GCC unroll 16
+    for (int v = 0; v < kVectors; ++v) {
+      Vector sum = sums[r][v];
+      if (rows[r].add) sum += L::At(rows[r].add + column + v * L::kCount);
+      if (p.relu) sum = sum < 0 ? Vector{} : sum;
+      L::At(rows[r].output + column + v * L::kCount) = sum;
+    }
+  }
+}
+
+// All rows for kPanels panels: in tiles of kRows, and what is left over in smaller ones.
+template <class L, int kRows, int kPanels>
+inline void MultiplyPanels(const Product& p, const Row* rows, int64_t count, int64_t panel) {
+  for (; count >= kRows; count -= kRows, rows += kRows) {
+    MultiplyTile<L, kRows, kPanels>(p, rows, panel);
+  }
+  if constexpr (kRows > 1) MultiplyPanels<L, (kRows > 4 ? 4 : 1), kPanels>(p, rows, count, panel);
+}
+
+// output = relu(input * weights + bias + add) for each row. A row's result does not depend on how
+// many rows there are. Tiles are as large as the instruction set's registers allow.
+template <class L>
+inline void Multiply(const Product& p, const Row* rows, int64_t count) {
+  for (int64_t panel = 0; panel < p.panels;) {
+    const int64_t left = p.panels - panel;
+    if constexpr (L::kCount == 16) {
+      if (left >= 3 && left != 4) {
+        MultiplyPanels<L, 8, 3>(p, rows, count, panel), panel += 3;
+      } else if (left >= 2) {
+        MultiplyPanels<L, 8, 2>(p, rows, count, panel), panel += 2;
+      } else {
+        MultiplyPanels<L, 8, 1>(p, rows, count, panel++);
+      }
+    } else {
+      MultiplyPanels<L, (L::kCount == 8 ? 6 : 2), 1>(p, rows, count, panel++);
+    }
+  }
+}
+
+}  // namespace mnemoface
+
+#endif  // MNEMOFACE_KERNELS_MATRIX_TILES_H_
