@@ -1,0 +1,1 @@
+"""Label readers, TFDS builders and augmentation."""

@@ -1,0 +1,1 @@
+"""What the methods share: geometry, metrics, layers, model files and the training loop."""

@@ -1,0 +1,59 @@
+"""Frames: where a face lies in a picture, as a similarity transform.
+
+A frame is two complex numbers, [..., 2]: the face's centre, and an axis whose length is the
+face's size and whose angle is its roll. With points as x + iy, the point u in face units lies
+at `centre + axis * u` in the picture. An upright face fills about -0.5..0.5 in face units.
+"""
+
+import numpy as np
+
+
+def to_complex(points: np.ndarray) -> np.ndarray:
+    """[..., 2] -> [...]."""
+    return np.ascontiguousarray(points, np.float64).view(np.complex128)[..., 0]
+
+
+def to_points(numbers: np.ndarray) -> np.ndarray:
+    """[...] -> [..., 2]."""
+    return np.ascontiguousarray(numbers, np.complex128)[..., None].view(np.float64)
+
+
+def from_boxes(boxes: np.ndarray) -> np.ndarray:
+    """Upright frames with the centres and areas of [..., 4] boxes."""
+    corners = to_complex(np.reshape(boxes, (*np.shape(boxes)[:-1], 2, 2)))
+    extent = corners[..., 1] - corners[..., 0]
+    frames = np.empty_like(corners)
+    frames[..., 0] = corners[..., 0] + extent / 2
+    frames[..., 1] = np.sqrt(extent.real * extent.imag)
+    return frames
+
+
+def from_shapes(shapes: np.ndarray, mean_shape: np.ndarray) -> np.ndarray:
+    """The frames of [..., points, 2] shapes.
+
+    The roll is the one that best turns `mean_shape` onto the shape. Centre and size are those of
+    the shape's bounding box at that roll; the size is the root mean square of its sides.
+    """
+    points, mean = to_complex(shapes), to_complex(mean_shape)
+    turn = np.exp(1j * np.angle(points @ (mean - mean.mean()).conj()))
+    upright = points / turn[..., None]
+    low = upright.real.min(-1) + 1j * upright.imag.min(-1)
+    high = upright.real.max(-1) + 1j * upright.imag.max(-1)
+    return np.stack([(low + high) / 2, np.abs(high - low) / np.sqrt(2)], -1) * turn[..., None]
+
+
+def to_picture(frames: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """[..., points, 2] in face units -> the same in pixels."""
+    return to_points(frames[..., :1] + frames[..., 1:] * to_complex(shapes))
+
+
+def to_face(frames: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """[..., points, 2] in pixels -> the same in face units."""
+    return to_points((to_complex(shapes) - frames[..., :1]) / frames[..., 1:])
+
+
+def compose(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """The frames in the picture of `inner`, which are given in the face units of `outer`."""
+    frames = outer[..., 1:] * inner
+    frames[..., 0] += outer[..., 0]
+    return frames

@@ -1,0 +1,41 @@
+"""Traces networks into graphs for inference, with their weights as constants."""
+
+import contextvars
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+_freezing = contextvars.ContextVar("freezing", default=False)
+
+
+def value(variable: keras.Variable, dtype: Any = tf.float32) -> Any:
+    """What a layer computes with: an array while a graph is frozen, and otherwise a tensor."""
+    if not _freezing.get():
+        return tf.cast(variable, dtype)
+    with tf.init_scope():
+        return variable.numpy()
+
+
+def freeze(function: Callable[..., Any], *inputs: tf.TensorSpec) -> Any:
+    """A concrete function that holds today's weights, and so can use the fused ops."""
+    token = _freezing.set(True)
+    try:
+        return tf.function(function, autograph=False).get_concrete_function(*inputs)
+    finally:
+        _freezing.reset(token)
+
+
+class ImageGraph:
+    """A frozen function from one uint8 array to one array. Any thread may call it."""
+
+    def __init__(self, function: Callable[[tf.Tensor], tf.Tensor], shape: Sequence[int | None]):
+        # The compiled ops are the CPU's, and a host's GPU memory is not ours to take.
+        with tf.device("CPU"):
+            self._function = freeze(function, tf.TensorSpec(shape, tf.uint8))
+
+    def __call__(self, pixels: np.ndarray) -> np.ndarray:
+        with tf.device("CPU"):
+            return self._function(tf.constant(pixels)).numpy()

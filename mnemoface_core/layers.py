@@ -1,0 +1,94 @@
+"""The Keras layers that the networks are built of."""
+
+import keras
+import tensorflow as tf
+
+from mnemoface_core.graphs import value
+from mnemoface_ops import fused
+
+_MOMENTUM = 0.98
+_EPSILON = 1e-3
+
+
+class Block(keras.layers.Layer):
+    """A layer whose weights exist from the start, and whose name prefixes theirs.
+
+    It computes in the type of its input, and keeps float32 weights.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name=name, dtype="float32", autocast=False)
+        self.built = True
+
+    def weight(
+        self, name: str, shape: tuple[int, ...], start: float = 0.0, trainable: bool = True
+    ) -> keras.Variable:
+        """A weight that starts at a constant."""
+        initializer = keras.initializers.Constant(start)
+        return self.add_weight(shape, initializer, trainable=trainable, name=f"{self.name}.{name}")
+
+    def kernel_weight(self, shape: tuple[int, ...], fan_in: int, gain: float) -> keras.Variable:
+        """A random weight that scales the size of its input by about `gain`."""
+        initializer = keras.initializers.RandomNormal(stddev=gain / fan_in**0.5)
+        return self.add_weight(shape, initializer, name=f"{self.name}.kernel")
+
+
+class Dense(Block):
+    """[batch, inputs] -> [batch, outputs], with an optional ReLU."""
+
+    def __init__(
+        self, name: str, inputs: int, outputs: int, gain: float = 1.0, relu: bool = False
+    ) -> None:
+        super().__init__(name)
+        self.relu = relu
+        self.kernel = self.kernel_weight((inputs, outputs), inputs, gain)
+        self.bias = self.weight("bias", (outputs,))
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        return fused.dense(x, value(self.kernel, x.dtype), value(self.bias, x.dtype), self.relu)
+
+
+class Conv(Block):
+    """A padded convolution, batch normalisation, an optional added map, and an optional ReLU."""
+
+    def __init__(
+        self, name: str, inputs: int, outputs: int, size: int, stride: int = 1, relu: bool = True
+    ) -> None:
+        super().__init__(name)
+        self.stride = stride
+        self.relu = relu
+        self.kernel = self.kernel_weight((size, size, inputs, outputs), size * size * inputs, 1.0)
+        self.scale = self.weight("scale", (outputs,), 1.0)
+        self.bias = self.weight("bias", (outputs,))
+        self.mean = self.weight("mean", (outputs,), trainable=False)
+        self.variance = self.weight("variance", (outputs,), 1.0, trainable=False)
+
+    def call(
+        self,
+        x: tf.Tensor,
+        add: tf.Tensor | None = None,
+        coarser: bool = False,
+        training: bool = False,
+    ) -> tf.Tensor:
+        """`add` has the output's shape or, if `coarser`, half its rows and columns."""
+        if not training:
+            scale = value(self.scale) * (value(self.variance) + _EPSILON) ** -0.5
+            kernel, bias = value(self.kernel) * scale, value(self.bias) - value(self.mean) * scale
+            return fused.conv(x, kernel, bias, self.stride, self.relu, add, coarser)
+        x = tf.nn.conv2d(x, value(self.kernel, x.dtype), self.stride, "SAME")
+        x, mean, variance = tf.compat.v1.nn.fused_batch_norm(
+            x, self.scale, self.bias, epsilon=_EPSILON
+        )
+        self.mean.assign_add((1 - _MOMENTUM) * (mean - self.mean))
+        self.variance.assign_add((1 - _MOMENTUM) * (variance - self.variance))
+        x = fused.add_map(x, add, coarser)
+        return tf.nn.relu(x) if self.relu else x
+
+
+def standardize(crops: tf.Tensor) -> tf.Tensor:
+    """Gives each of [batch, height, width, 3] crops a mean of 0 and a deviation of about 1."""
+    flat = tf.reshape(tf.cast(crops, tf.float32), [-1, crops.shape[1:].num_elements()])
+    flat -= tf.reduce_mean(flat, 1, keepdims=True)
+    # The floor keeps the noise of a blank crop small.
+    flat *= tf.math.rsqrt(tf.reduce_mean(tf.square(flat), 1, keepdims=True) + 16.0)
+    return tf.reshape(flat, [-1, *crops.shape[1:]])
