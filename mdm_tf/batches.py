@@ -1,0 +1,85 @@
+"""MDM's training batches: augmented crops for the descent and for the coarse step."""
+
+import dataclasses
+import math
+
+import tensorflow as tf
+
+from mdm_tf.settings import COARSE_VIEW, MdmSettings
+from mnemoface_core.flags import setting
+from mnemoface_datasets import occlusion, photometric, warps
+from mnemoface_datasets.face_sampler import Faces, FaceSampler
+from mnemoface_datasets.randomness import Random
+from mnemoface_datasets.records import COVERED
+
+Batch = dict[str, tf.Tensor]
+
+
+@dataclasses.dataclass(frozen=True)
+class AugmentationSettings:
+    shift_jitter: float = setting(0.035, "The deviation of the frame's centre, in face sizes.")
+    scale_jitter: float = setting(0.05, "The deviation of the log of the frame's size.")
+    roll_jitter: float = setting(5.0, "The deviation of the frame's roll, in degrees.")
+    stretch: float = setting(0.04, "The deviation of the face's aspect and shear.")
+    astray_share: float = setting(0.02, "The share of frames far off, which teach a low score.")
+    covered_share: float = setting(0.35, "The share of faces with a patch laid over them.")
+    cut_off_share: float = setting(0.1, "The share of faces at the edge of their photo.")
+    blurred_share: float = setting(0.15, "The share of faces at a lower resolution.")
+
+
+def make_batch(
+    rng: Random, sampler: FaceSampler, model: MdmSettings, settings: AugmentationSettings
+) -> Batch:
+    """`crops`, their `shapes` in face units and `visibility`; `coarse_crops` and `coarse_frames`."""
+    faces = sampler.draw(rng, settings.stretch)
+    count = faces.shapes.shape[0]
+    spread = tf.where(rng.chance([count], 0.12), 2.2, 1.0)  # Real misses have long tails.
+    astray = rng.chance([count], settings.astray_share)
+    spread = tf.where(astray, 6.0, spread)
+    roll = rng.normal([count], spread * math.radians(settings.roll_jitter))
+    frames = warps.similarity(
+        tf.exp(rng.normal([count], spread * settings.scale_jitter)),
+        tf.where(astray, rng.uniform([count], -math.pi, math.pi), roll),
+        rng.normal([count, 2], spread[:, None] * settings.shift_jitter),
+    )
+    shapes = warps.transform(tf.linalg.inv(frames), faces.shapes)
+    crops = sampler.crop(faces, frames, model.view)
+    crops, hidden = _degrade(rng, crops, shapes, model.face_size, settings)
+    batch = {
+        "crops": crops,
+        "shapes": shapes,
+        "visibility": tf.where(hidden, tf.minimum(faces.visibility, COVERED), faces.visibility),
+        "astray": astray,
+    }
+    return batch | (_coarse_batch(rng, sampler, faces, settings) if model.coarse_step else {})
+
+
+def _coarse_batch(
+    rng: Random, sampler: FaceSampler, faces: Faces, settings: AugmentationSettings
+) -> Batch:
+    """Views from boxes such as any detector gives, of faces at any roll."""
+    count = faces.shapes.shape[0]
+    size = tf.exp(0.04 + rng.normal([count], 0.19))
+    any_roll = rng.uniform([count], -math.pi, math.pi)
+    roll = tf.where(rng.chance([count], 0.2), any_roll, rng.normal([count], 0.35))
+    frames = warps.similarity(size, roll, rng.normal([count, 2], 0.1))
+    true = tf.linalg.inv(frames)
+    crops = sampler.crop(faces, frames, COARSE_VIEW, halved=True)
+    shapes = warps.transform(true, faces.shapes)
+    settings = dataclasses.replace(settings, blurred_share=0.0, cut_off_share=0.25)
+    columns = [true[:, 0, 2], true[:, 1, 2], -tf.math.log(size), tf.cos(roll), -tf.sin(roll)]
+    return {
+        "coarse_crops": _degrade(rng, crops, shapes, COARSE_VIEW.face, settings)[0],
+        "coarse_frames": tf.stack(columns, -1),
+    }
+
+
+def _degrade(
+    rng: Random, crops: tf.Tensor, shapes: tf.Tensor, face: float, settings: AugmentationSettings
+) -> tuple[tf.Tensor, tf.Tensor]:
+    crops, covered = occlusion.cover(rng, crops, shapes, face, settings.covered_share)
+    if settings.blurred_share:
+        crops = photometric.blur_some(rng, crops, settings.blurred_share, most=face / 20)
+    crops = photometric.recolour(rng, crops)
+    crops, outside = occlusion.cut_off(rng, crops, shapes, face, settings.cut_off_share)
+    return crops, covered | outside

@@ -1,0 +1,41 @@
+"""Convolves a face once, into the maps that every step cuts its patches from."""
+
+import tensorflow as tf
+
+from mnemoface_core.layers import Block, Conv
+
+MAP_CHANNELS = 16
+
+
+class FeatureMaps(Block):
+    """Standardised crops -> maps at strides 8, 4 and 2. The first two have seen the whole face."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__("maps")
+        self.down2 = Conv("maps.down2", 3, 16, 4, 2)
+        self.down4 = Conv("maps.down4", 16, 32, 3, 2)
+        self.down8 = Conv("maps.down8", 32, width, 3, 2)
+        self.mix8 = Conv("maps.mix8", width, width, 3)
+        self.down16 = Conv("maps.down16", width, 2 * width, 3, 2)
+        self.mix16 = Conv("maps.mix16", 2 * width, 2 * width, 3)
+        self.up16 = Conv("maps.up16", 2 * width, width, 1, relu=False)
+        self.join8 = Conv("maps.join8", width, width, 1)
+        self.refine8 = Conv("maps.refine8", width, width, 3)
+        self.up8 = Conv("maps.up8", width, 32, 1, relu=False)
+        self.join4 = Conv("maps.join4", 32, 32, 1)
+        self.out8 = Conv("maps.out8", width, MAP_CHANNELS, 1, relu=False)
+        self.out4 = Conv("maps.out4", 32, MAP_CHANNELS, 3, relu=False)
+        self.out2 = Conv("maps.out2", 16, MAP_CHANNELS, 1, relu=False)
+
+    def call(self, crops: tf.Tensor, training: bool = False) -> list[tf.Tensor]:
+        # Keras passes `training` on to the layers that are called from here.
+        x2 = self.down2(crops)
+        x4 = self.down4(x2)
+        x8 = self.down8(x4)
+        x8 = self.mix8(x8, add=x8)
+        x16 = self.down16(x8)
+        x16 = self.mix16(x16, add=x16)
+        x8 = self.join8(x8, add=self.up16(x16), coarser=True)
+        x8 = self.refine8(x8, add=x8)
+        x4 = self.join4(x4, add=self.up8(x8), coarser=True)
+        return [self.out8(x8), self.out4(x4), self.out2(x2)]

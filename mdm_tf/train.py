@@ -1,0 +1,34 @@
+"""Trains MDM.
+
+python -m mdm_tf.train --config=default --data_dir=DATA --train_dir=RUN
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import keras
+
+from mdm_tf.batches import AugmentationSettings
+from mdm_tf.losses import LossSettings
+from mdm_tf.settings import MdmSettings
+from mdm_tf.task import MdmTask, SourceSettings
+from mnemoface_core.flags import parse_flags, run_command
+from mnemoface_core.training import Trainer, TrainingSettings
+from mnemoface_datasets.catalog import Catalog, DataSettings
+
+CONFIGS = Path(__file__).with_name("configs")
+GROUPS = (
+    *(MdmSettings, SourceSettings, AugmentationSettings, LossSettings),
+    *(TrainingSettings, DataSettings),
+)
+
+
+def main(argv: Sequence[str]) -> None:
+    model, sources, augmentation, loss, training, data = parse_flags(argv, __doc__, GROUPS, CONFIGS)
+    keras.utils.set_random_seed(training.seed)
+    task = MdmTask(model, sources, augmentation, loss, training, Catalog(data))
+    Trainer(task, training).run()
+
+
+if __name__ == "__main__":
+    run_command(main)
