@@ -1,0 +1,31 @@
+"""Face alignment: `Aligner()("photo.jpg")` gives each face's landmarks."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from mnemoface import process  # noqa: F401 (It must watch for forks from now on.)
+
+if TYPE_CHECKING:
+    from mnemoface.aligner import Aligner
+    from mnemoface.drawing import draw
+    from mnemoface.face import Face
+    from mnemoface_core.images import ImageError, read_image
+    from mnemoface_core.model_files import ModelFileError
+
+__all__ = ["Aligner", "Face", "ImageError", "ModelFileError", "draw", "read_image"]
+
+# TensorFlow takes seconds to import, which `mnemoface --help` should not wait for.
+_HOMES = {
+    "Aligner": "mnemoface.aligner",
+    "Face": "mnemoface.face",
+    "ImageError": "mnemoface_core.images",
+    "ModelFileError": "mnemoface_core.model_files",
+    "draw": "mnemoface.drawing",
+    "read_image": "mnemoface_core.images",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -1,0 +1,3 @@
+from mnemoface.cli import main
+
+main()

@@ -1,0 +1,29 @@
+"""Checks the boxes that users and their detectors give."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+_FORMAT = "(x0, y0, x1, y1) in pixels, with x1 - x0 and y1 - y0 at least 1"
+_FARTHEST = 1e7
+_NONE = np.zeros((0, 4))
+
+
+def checked_boxes(boxes: Any) -> np.ndarray:
+    """[boxes, 4] floats, or a ValueError that names the format."""
+    try:
+        array = np.array(boxes, float)
+    except (TypeError, ValueError):
+        array = np.zeros(())
+    if array.shape == (0,):
+        return _NONE
+    if array.ndim != 2 or array.shape[1] != 4:
+        raise ValueError(
+            f"boxes must be a list of boxes, each {_FORMAT}, not {reprlib.repr(boxes)}"
+        )
+    for box in array.tolist():
+        x0, y0, x1, y1 = box
+        if not (-_FARTHEST < x0 <= x1 - 1 < _FARTHEST and -_FARTHEST < y0 <= y1 - 1 < _FARTHEST):
+            raise ValueError(f"a box must be {_FORMAT}, not {tuple(box)}")
+    return array
