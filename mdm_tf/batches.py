@@ -30,7 +30,7 @@ class AugmentationSettings:
 def make_batch(
     rng: Random, sampler: FaceSampler, model: MdmSettings, settings: AugmentationSettings
 ) -> Batch:
-    """`crops`, their `shapes` in face units and `visibility`; `coarse_crops` and `coarse_frames`."""
+    """Crops with their labels in face units, and crops and frames for the coarse step."""
     faces = sampler.draw(rng, settings.stretch)
     count = faces.shapes.shape[0]
     spread = tf.where(rng.chance([count], 0.12), 2.2, 1.0)  # Real misses have long tails.

@@ -18,7 +18,7 @@ _COVERED_CONFIDENCE = 0.3
 class LossSettings:
     loss: str = setting(
         "distance",
-        "Squared error in px; or each point's distance, over the face's size or the eyes' distance.",
+        "Squared error in px; or distance, over the face's size or the eyes' distance.",
         ["squared", "distance", "interocular"],
     )
     early_step_weight: float = setting(0.4, "The weight of the loss at each step but the last.")

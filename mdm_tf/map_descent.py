@@ -62,7 +62,7 @@ class MapDescent(Block):
     def call(
         self, source: tf.Tensor, shape: tf.Tensor, state: tf.Tensor, *, step: int
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """One step. Returns the displacement in face units, the state, and the patches' features."""
+        """One step. Returns the displacement in face units, the state, and patch features."""
         points, cells = self.settings.points, source.shape[1]
         scale = self.settings.face_size * cells / self.settings.crop_size
         centres = shape * scale + (cells - 1) / 2

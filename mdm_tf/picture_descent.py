@@ -45,7 +45,7 @@ class PictureDescent(Block):
     def call(
         self, source: tf.Tensor, shape: tf.Tensor, state: tf.Tensor, *, step: int
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """One step. Returns the displacement in face units, the state, and the patches' features."""
+        """One step. Returns the displacement in face units, the state, and patch features."""
         size, face = self.settings.patch_size, self.settings.face_size
         patches = self.patches(source, shape * face + (self.settings.crop_size - 1) / 2)
         first = self.conv1(tf.cast(tf.reshape(patches / 255, [-1, size, size, 3]), state.dtype))

@@ -34,8 +34,10 @@ class ImageGraph:
     def __init__(self, function: Callable[[tf.Tensor], tf.Tensor], shape: Sequence[int | None]):
         # The compiled ops are the CPU's, and a host's GPU memory is not ours to take.
         with tf.device("CPU"):
-            self._function = freeze(function, tf.TensorSpec(shape, tf.uint8))
+            self._function = freeze(lambda x: function(x), tf.TensorSpec(shape, tf.uint8))
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         with tf.device("CPU"):
-            return self._function(tf.constant(pixels)).numpy()
+            # A usual call spends longer on binding its arguments than a small network runs.
+            (output,) = self._function.inference_fn.call_flat(tf.constant(pixels))
+        return output.numpy()

@@ -31,8 +31,7 @@ def _installed_tensorflow(ctx):
     found = json.decode(result.stdout.splitlines()[-1])
     library = [flag[len("-l:"):] for flag in found["link_flags"] if flag.startswith("-l:")][0]
 
-    # The kernels use the C API alone.
-    for folder in ["tensorflow/c", "tensorflow/core/platform", "tsl/platform", "xla/tsl"]:
+    for folder in ["tensorflow", "tsl", "xla"]:
         ctx.symlink("{}/{}".format(found["include"], folder), "include/" + folder)
     ctx.symlink("{}/{}".format(found["lib"], library), library)
     ctx.file("BUILD", _BUILD.format(

@@ -17,7 +17,7 @@ _PANEL = 16
 
 
 def _pack(kernel: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """[..., size, size, inputs, outputs] -> [..., panels, size, size, inputs, 16], with its bias."""
+    """[..., size, size, inputs, outputs] -> [..., panels, size, size, inputs, 16]; the bias."""
     kernel, bias = (
         np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % _PANEL)])
         for array in (kernel, bias)

@@ -1,4 +1,4 @@
-"""Random numbers for augmentation that depend on a seed and a step alone, so runs resume exactly."""
+"""Random numbers that depend on a seed and a step alone, so runs resume exactly."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
