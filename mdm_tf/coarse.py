@@ -14,19 +14,19 @@ class CoarseStep(Block):
 
     def __init__(self) -> None:
         super().__init__("coarse")
-        self.convs = [
-            Conv("coarse.conv1", 3, 16, 4, 2),
-            Conv("coarse.conv2", 16, 32, 3, 2),
-            Conv("coarse.conv3", 32, 48, 3, 2),
-            Conv("coarse.conv4", 48, 48, 3),
-            Conv("coarse.conv5", 48, 64, 3, 2),
-        ]
-        self.features = (COARSE_VIEW.size // 16) ** 2 * 64
+        self.down2 = Conv("coarse.down2", 3, 16, 4, 2)
+        self.down4 = Conv("coarse.down4", 16, 32, 3, 2)
+        self.down8 = Conv("coarse.down8", 32, 64, 3, 2)
+        self.mix8 = Conv("coarse.mix8", 64, 64, 3)
+        self.down16 = Conv("coarse.down16", 64, 80, 3, 2)
+        self.mix16 = Conv("coarse.mix16", 80, 80, 3)
+        self.features = (COARSE_VIEW.size // 16) ** 2 * 80
         self.hidden = Dense("coarse.hidden", self.features, 96, relu=True)
         self.head = Dense("coarse.head", 96, 5, gain=0.05)
 
     def call(self, x: tf.Tensor, training: bool = False) -> tf.Tensor:
-        for conv in self.convs:
-            x = conv(x, training=training)
+        x = self.down8(self.down4(self.down2(x)))
+        x = self.down16(self.mix8(x, add=x))
+        x = self.mix16(x, add=x)
         x = self.hidden(tf.reshape(x, [-1, self.features]))
         return self.head(tf.cast(x, tf.float32))

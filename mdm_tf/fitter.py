@@ -45,9 +45,7 @@ class Fitter:
         placed = frames.from_boxes(boxes)
         if self._locate is None:
             return self.fit_in_frames(images, placed)
-        located = self._relocate(images, placed)
-        if (rolled := np.flatnonzero(np.abs(np.angle(located[:, 1])) > _RELOCATE_BEYOND)).size:
-            located[rolled] = self._relocate([images[i] for i in rolled], located[rolled])
+        located = self.locate(images, placed)
         fits = self.fit_in_frames(images, located)
         own = frames.from_shapes(fits.landmarks, self._mean_shape)
         drift = np.abs((own - located) / located[:, 1:])
@@ -57,6 +55,15 @@ class Fitter:
             fits.scores[again] = second.scores
             fits.confidences[again] = second.confidences
         return fits
+
+    def locate(self, images: Sequence[np.ndarray], placed: np.ndarray) -> np.ndarray:
+        """The coarse step alone: rough [faces, 2] frames -> the faces' own."""
+        if self._locate is None:
+            return placed
+        located = self._relocate(images, placed)
+        if (rolled := np.flatnonzero(np.abs(np.angle(located[:, 1])) > _RELOCATE_BEYOND)).size:
+            located[rolled] = self._relocate([images[i] for i in rolled], located[rolled])
+        return located
 
     def fit_in_frames(self, images: Sequence[np.ndarray], placed: np.ndarray) -> Fits:
         """The descent alone, from the mean shape in each of the [faces, 2] frames."""

@@ -16,13 +16,15 @@ from mnemoface_core.flags import require, setting
 from mnemoface_core.layers import Dense
 from mnemoface_core.resampling import View
 from mnemoface_core.training import TrainingSettings
-from mnemoface_datasets import face_banks
+from mnemoface_datasets import backgrounds, face_banks
 from mnemoface_datasets.catalog import Catalog, column, parse_shares
 from mnemoface_datasets.face_sampler import FaceSampler, batch_counts
 from mnemoface_datasets.randomness import seeded_batches
 from mnemoface_datasets.records import UNLABELLED
 
-_BACKGROUND_SHARE = 1 / 16
+_BACKGROUND_SHARE = 5 / 64
+_BACKGROUNDS_PER_PHOTO = 4
+_HARD_SHARE = 1 / 8  # Of the backgrounds, replaced by hard ones at each refresh.
 # Small, so that an offset takes up a steady difference, but the shared output does the rest.
 _OFFSET_PENALTY = 0.2
 _SCORE_WEIGHT = 0.02
@@ -69,9 +71,14 @@ class MdmTask:
         banks = face_banks.face_banks(sets, canvas, mirror)
         self.model.mean_shape.assign(_mean_of(banks[0].shapes, mirror))
         shares = list(self._shares.values())
-        if names := parse_shares(sources.backgrounds):
-            scenes = [scene for name in names for scene in catalog.scenes(name, "train")]
-            banks.append(face_banks.background_bank(scenes, canvas, settings.points, training.seed))
+        names = parse_shares(sources.backgrounds)
+        self._scenes = [scene for name in names for scene in catalog.scenes(name, "train")]
+        self._canvas = canvas
+        if self._scenes:
+            places = backgrounds.random_places(self._scenes, _BACKGROUNDS_PER_PHOTO, training.seed)
+            places = np.random.default_rng(training.seed).permutation(places)
+            self._places = keras.Variable(places, trainable=False, name="backgrounds")
+            banks.append(backgrounds.bank(self._scenes, places[:1], canvas, settings.points))
             shares = [share * (1 - _BACKGROUND_SHARE) for share in shares] + [_BACKGROUND_SHARE]
         self._counts = batch_counts(shares, training.batch_size)
         self._sampler = FaceSampler(banks, self._counts, mirror)
@@ -82,9 +89,27 @@ class MdmTask:
 
     @property
     def helpers(self) -> list[keras.Variable]:
-        return [weight for layer in self._offsets.values() for weight in layer.weights]
+        offsets = [weight for layer in self._offsets.values() for weight in layer.weights]
+        return [*offsets, self._places] if self._scenes else offsets
+
+    def refresh(self, turn: int) -> None:
+        """Replaces some backgrounds by the places that the model now takes most for faces."""
+        if not self._scenes:
+            return
+        fitter, places = Fitter(self.model), self._places.numpy()
+
+        def judge(images: list[np.ndarray], placed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            located = fitter.locate(images, placed)
+            return located, fitter.fit_in_frames(images, located).scores
+
+        count = round(len(places) * _HARD_SHARE)
+        hard = backgrounds.hard_places(self._scenes, judge, count, [self._training.seed, turn])
+        self._places.assign(np.concatenate([places[len(hard) :], hard]))
 
     def batches(self, first_step: int) -> tf.data.Dataset:
+        if self._scenes:
+            places, points = self._places.numpy(), self.model.settings.points
+            self._sampler.replace(-1, backgrounds.bank(self._scenes, places, self._canvas, points))
         return seeded_batches(
             lambda r: make_batch(r, self._sampler, self.model.settings, self._augmentation),
             self._training.seed,

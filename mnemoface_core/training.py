@@ -45,6 +45,9 @@ class TrainingSettings:
         ["float32", "bfloat16"],
     )
     validate_every: int = setting(2000, "Steps between validations.")
+    refresh_every: int = setting(
+        0, "Steps between updates of the data that depends on the weights. 0 is never."
+    )
     checkpoint_every: int = setting(500, "Steps between checkpoints.")
     seed: int = setting(0, "Seeds the first weights and every batch.")
 
@@ -63,10 +66,13 @@ class Task(Protocol):
 
     @property
     def helpers(self) -> list[keras.Variable]:
-        """Weights that are trained and checkpointed, but are no part of the model."""
+        """Variables that are checkpointed, and trained if trainable, but are not the model's."""
 
     def batches(self, first_step: int) -> tf.data.Dataset:
-        """Endless batches. Each depends on the seed and its step alone."""
+        """Endless batches. Each depends on the seed, its step and the helpers alone."""
+
+    def refresh(self, turn: int) -> None:
+        """Updates the helpers that the batches depend on. Turns count from 1."""
 
     def losses(self, batch: Any) -> dict[str, tf.Tensor]:
         """Scalars whose sum is minimised."""
@@ -92,7 +98,7 @@ class Trainer:
         self._task = task
         self._settings = settings
         self._folder = Path(settings.train_dir)
-        self._trained = [*task.model.trainable_weights, *task.helpers]
+        self._trained = [*task.model.trainable_weights, *(v for v in task.helpers if v.trainable)]
         self._optimizer = self._make_optimizer()
         self._averages = [
             (variable, tf.Variable(variable.numpy()))
@@ -138,6 +144,10 @@ class Trainer:
                         tf.summary.scalar(f"loss/{name}", value, progress.step)
                 if last or progress.step % settings.validate_every == 0:
                     self._validate(progress)
+                every = settings.refresh_every
+                if every and not last and progress.step % every == 0:
+                    self._task.refresh(progress.step // every)
+                    batches = iter(self._task.batches(progress.step))
                 if last or progress.step % settings.checkpoint_every == 0:
                     self._checkpoint.save(progress)
         return progress

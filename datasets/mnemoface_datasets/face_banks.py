@@ -5,13 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mnemoface_core import boxes, frames, resampling, schemes
+from mnemoface_core import frames, resampling, schemes
 from mnemoface_core.shape_completion import complete_shapes
 from mnemoface_datasets.catalog import Example
 from mnemoface_datasets.records import UNLABELLED
-
-_BACKGROUNDS_PER_PHOTO = 5
-_SMALLEST_BACKGROUND = 24
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,40 +61,19 @@ def face_banks(
         start, end = end, end + len(members)
         images = [example["image"] for example in members]
         banks.append(
-            _bank(images, placed[start:end], shapes[start:end], visibility[start:end], view)
+            make_bank(images, placed[start:end], shapes[start:end], visibility[start:end], view)
         )
     return banks
 
 
-def background_bank(
-    scenes: Sequence[Example], view: resampling.View, points: int, seed: int
-) -> FaceBank:
-    """Random frames that show no face, with no point labelled."""
-    random = np.random.default_rng(seed)
-    images, squares = [], []
-    for scene in scenes:
-        extent = np.array(scene["image"].shape[1::-1])
-        largest = max(extent.min() * 0.7, _SMALLEST_BACKGROUND)
-        side = np.exp(random.uniform(np.log(_SMALLEST_BACKGROUND), np.log(largest), (50, 1)))
-        corner = random.uniform(size=(50, 2)) * (extent - side)
-        tries = np.hstack([corner, corner + side])
-        surroundings = tries + 0.3 * side * [-1, -1, 1, 1]
-        free = tries[(boxes.overlap(surroundings, scene["boxes"]) < 0.025).all(1)]
-        free = free[:_BACKGROUNDS_PER_PHOTO]
-        images += [scene["image"]] * len(free)
-        squares.append(free)
-    placed = frames.from_boxes(np.concatenate(squares))
-    nothing = np.zeros((len(images), points), np.int32)
-    return _bank(images, placed, np.zeros((*nothing.shape, 2)), nothing, view)
-
-
-def _bank(
+def make_bank(
     images: Sequence[np.ndarray],
     placed: np.ndarray,
     shapes: np.ndarray,
     visibility: np.ndarray,
     view: resampling.View,
 ) -> FaceBank:
+    """The bank of one face in each image, with its frame, and its shape in that frame."""
     parts = [resampling.excerpt(*pair, view) for pair in zip(images, placed, strict=True)]
     extents = np.array([part.image.shape[1::-1] for part in parts])
     size = extents.max() + extents.max() % 2

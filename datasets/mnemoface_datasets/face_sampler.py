@@ -62,6 +62,12 @@ class FaceSampler:
         other._counts = counts
         return other
 
+    def replace(self, index: int, bank: FaceBank) -> None:
+        """Puts another bank in the place of one, for data sets that are made from now on."""
+        other = FaceSampler([bank], [1], self._mirror)
+        for table in ("_canvases", "_halved", "_extents", "_matrices", "_shapes", "_visibility"):
+            getattr(self, table)[index] = getattr(other, table)[0]
+
     def draw(self, rng: Random, stretch: float) -> Faces:
         """Random faces, stretched and sheared by about `stretch`, and half of them mirrored."""
         rows = [

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from mnemoface_core import boxes as box_math
+from mnemoface_core.resampling import shrink
 from mnemoface_datasets import warps
 from mnemoface_datasets.catalog import Example
 from mnemoface_datasets.randomness import Random
@@ -15,10 +16,19 @@ from mnemoface_ops import extract_patches
 _BOXES_PER_CROP = 64
 _SMALLEST_SUBJECT = 12
 _ZOOM = (0.55, 2.6)  # Bilinear sampling aliases below this range, and blurs above it.
+_SHRUNKEN = 1 / 3
+
+
+def _shrunken(scene: Example) -> Example:
+    """The scene as a higher level of a pyramid shows it, where whole things are a face's size."""
+    image = shrink(scene["image"], _SHRUNKEN)
+    scale = np.tile(np.divide(image.shape[1::-1], scene["image"].shape[1::-1]), 2)
+    return {**scene, "image": image, "boxes": (scene["boxes"] + 0.5) * scale - 0.5}
 
 
 class SceneSampler:
     def __init__(self, scenes: Sequence[Example]) -> None:
+        scenes = [*scenes, *map(_shrunken, scenes)]
         images = [scene["image"] for scene in scenes]
         # Each photo's boxes as centre, size and whether the face is clear, padded with zeros.
         most = max(_BOXES_PER_CROP, *(len(scene["boxes"]) for scene in scenes))
@@ -32,6 +42,7 @@ class SceneSampler:
         subject = (sizes >= _SMALLEST_SUBJECT) & (table[..., 4] > 0)
         if not subject.any():
             raise ValueError("the scenes hold no clear face; add wider_face to --scenes")
+        subject[len(scenes) // 2 :] = False
         weights = (subject * sizes / np.sqrt(subject.sum(1, keepdims=True).clip(1)))[subject]
         with tf.device("CPU"):
             pixels = np.concatenate([image.ravel() for image in images])

@@ -17,6 +17,8 @@ from mnemoface_ops import extract_patches
 SIDE = 128
 # A face of this size belongs to a later level of the pyramid. Here its parts are background.
 _BEYOND = 125.0
+# A face below this size belongs to an earlier level, and a find on it would get too large a box.
+_BENEATH = 8.0
 
 
 class BatchMaker:
@@ -75,8 +77,8 @@ def _blend(below: tf.Tensor, above: tf.Tensor, opacity: tf.Tensor) -> tf.Tensor:
 def cell_targets(boxes: tf.Tensor) -> dict[str, tf.Tensor]:
     """From [batch, boxes, 5], as `SceneSampler.draw` gives them, to [batch, rows, columns] maps.
 
-    Cells near the centre of a clear face of a known size are `positive`, and have a `box`. Other
-    cells on a face are `ignored`.
+    Cells near the centre of a clear face of a known size are `positive`. Other cells on a face are
+    `ignored`. Cells near the centre of any face are `boxed`: they learn its `box`.
     """
     axis = warps.pixel_axis(SIDE // STRIDE, 1 / STRIDE)
     x, y, width, height, clear = tf.unstack(boxes[:, None, None], axis=-1)
@@ -84,10 +86,11 @@ def cell_targets(boxes: tf.Tensor) -> dict[str, tf.Tensor]:
     size = tf.sqrt(width * height)
     pixels = tf.maximum(tf.abs(dx), tf.abs(dy))
     distance = pixels / tf.maximum(size, 1e-3)
-    near = (size > 0) & ((distance < 0.17) | (pixels <= STRIDE / 2))
+    in_range = (size >= _BENEATH) & (size < _BEYOND)
+    near = in_range & ((distance < 0.17) | (pixels <= STRIDE / 2))
     known = (clear > 0) & (size >= SMALLEST) & (size <= LARGEST)
-    on_face = (near | (distance < 0.4)) & (size < _BEYOND)
-    rank = tf.where(near & known, distance, 1e3)
+    on_face = near | (in_range & (distance < 0.4))
+    rank = tf.where(near, distance + tf.where(known, 0.0, 1.0), 1e3)
     own = tf.one_hot(tf.argmin(rank, -1), boxes.shape[1])
     logs = [tf.math.log(tf.maximum(side, 1.0) / BOX_UNIT) for side in (width, height)]
     box = [tf.reduce_sum(own * part, -1) for part in (dx / BOX_UNIT, dy / BOX_UNIT, *logs)]
@@ -95,5 +98,6 @@ def cell_targets(boxes: tf.Tensor) -> dict[str, tf.Tensor]:
     return {
         "positive": positive,
         "ignored": tf.reduce_any(on_face, -1) & ~positive,
+        "boxed": tf.reduce_any(near, -1),
         "box": tf.stack(box, -1),
     }

@@ -14,13 +14,14 @@ from mnemoface_core.flags import require, setting
 from mnemoface_core.resampling import View
 from mnemoface_core.schemes import IBUG_68
 from mnemoface_core.training import TrainingSettings
-from mnemoface_datasets import face_banks
+from mnemoface_datasets import backgrounds, face_banks
 from mnemoface_datasets.catalog import Catalog, parse_shares
 from mnemoface_datasets.randomness import seeded_batches
 from mnemoface_datasets.scene_sampler import SceneSampler
 
 _CANVAS = View(size=136, face=68.0)
 _FACE_FREE_PASTES = 0.3
+_BACKGROUNDS_PER_PHOTO = 12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +56,8 @@ class DetectorTask:
         shares = parse_shares(sources.datasets)
         sets = [face_banks.in_scheme(catalog.faces(name, "train"), 68, name) for name in shares]
         banks = face_banks.face_banks(sets, _CANVAS, IBUG_68.mirror)
-        banks.append(face_banks.background_bank(scenes, _CANVAS, 68, training.seed))
+        places = backgrounds.random_places(scenes, _BACKGROUNDS_PER_PHOTO, training.seed)
+        banks.append(backgrounds.bank(scenes, places, _CANVAS, 68))
         pastes = [share * (1 - _FACE_FREE_PASTES) for share in shares.values()]
         self._make_batch = BatchMaker(
             SceneSampler(scenes), banks, [*pastes, _FACE_FREE_PASTES], training.batch_size
@@ -63,6 +65,9 @@ class DetectorTask:
 
     def batches(self, first_step: int) -> tf.data.Dataset:
         return seeded_batches(self._make_batch, self._training.seed, first_step)
+
+    def refresh(self, turn: int) -> None:
+        """The batches do not depend on the weights."""
 
     def losses(self, batch: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         cells = self.model(batch["crops"], training=True, dtype=self._training.precision)
@@ -76,9 +81,10 @@ class DetectorTask:
         box = tf.reduce_sum(misses[..., :2], -1) * shrink + tf.reduce_mean(misses[..., 2:], -1)
         count = tf.reduce_sum(positive) + 1
         weights = tf.where(batch["positive"], tf.minimum(shrink, 1.0), 1.0)
+        boxed = tf.where(batch["boxed"], 0.25 + 0.75 * positive, 0.0) * tf.minimum(shrink, 1.0)
         return {
             "score": tf.reduce_sum(weights * focal) / count,
-            "box": tf.reduce_sum(weights * positive * box) / count,
+            "box": tf.reduce_sum(boxed * box) / count,
         }
 
     def validate(self) -> dict[str, float]:
