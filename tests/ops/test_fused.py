@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from mnemoface_ops import fused, stock_ops
+from mnemoface_ops.library import compiled_ops
+
+
+def normal(*shape):
+    return np.random.default_rng(shape).standard_normal(shape, np.float32)
+
+
+def assert_equals_stock(function, *arguments):
+    compiled = function(*arguments)
+    with stock_ops():
+        np.testing.assert_allclose(compiled, function(*arguments), atol=3e-4)
+
+
+@pytest.mark.parametrize(("size", "stride"), [(1, 1), (3, 1), (3, 2), (4, 2)])
+@pytest.mark.parametrize(("inputs", "outputs"), [(3, 16), (16, 5), (20, 48), (8, 80)])
+@pytest.mark.parametrize("sides", [(1, 1), (7, 9), (12, 34)])
+def test_conv(size, stride, inputs, outputs, sides):
+    images, kernel = tf.constant(normal(3, *sides, inputs)), normal(size, size, inputs, outputs)
+    assert_equals_stock(fused.conv, images, kernel, normal(outputs), stride, size == 3)
+
+
+@pytest.mark.parametrize("coarser", [False, True])
+def test_conv_with_an_added_map(coarser):
+    images, kernel = tf.constant(normal(2, 6, 10, 8)), normal(3, 3, 8, 32)
+    add = tf.constant(normal(2, 3, 5, 32) if coarser else normal(2, 6, 10, 32))
+    assert_equals_stock(fused.conv, images, kernel, normal(32), 1, True, add, coarser)
+
+
+@pytest.mark.parametrize("batch", [0, 1, 33])
+def test_dense(batch):
+    assert_equals_stock(fused.dense, tf.constant(normal(batch, 50)), normal(50, 69), normal(69))
+
+
+@pytest.mark.parametrize(("batch", "channels", "outputs"), [(1, 16, 16), (19, 16, 24), (4, 3, 8)])
+def test_project_patches(batch, channels, outputs):
+    centres = 5 + 5 * normal(batch, 7, 2)
+    centres[0, 0] = np.nan
+    maps, kernel = tf.constant(normal(batch, 12, 11, channels)), normal(7, 16 * channels, outputs)
+    assert_equals_stock(fused.project_patches, maps, centres, 4, kernel, normal(7, outputs))
+
+
+def test_kernels_refuse_weights_of_the_wrong_shape():
+    ops, images = compiled_ops(), tf.zeros([1, 4, 4, 8])
+    with pytest.raises(tf.errors.InvalidArgumentError, match="must have shape"):
+        ops.mnemoface_fused_conv(images, tf.zeros([1, 3, 3, 7, 16]), tf.zeros(16), [], 1, 0, 0)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="must have shape"):
+        ops.mnemoface_project_patches(
+            images, tf.zeros([1, 3, 2]), tf.zeros([2, 1, 4, 4, 8, 16]), tf.zeros([2, 16])
+        )
