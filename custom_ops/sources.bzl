@@ -4,6 +4,7 @@ SOURCES = [
     "kernels/extract_patches_op.cc",
     "kernels/fused_conv_op.cc",
     "kernels/project_patches_op.cc",
+    "kernels/rasterize_op.cc",
     "kernels/threads.cc",
 ]
 
@@ -14,6 +15,7 @@ HEADERS = [
     "kernels/patch_sampler.h",
     "kernels/simd.h",
     "kernels/threads.h",
+    "kernels/triangle.h",
 ]
 
 COPTS = [

@@ -57,3 +57,17 @@ def compose(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     frames = outer[..., 1:] * inner
     frames[..., 0] += outer[..., 0]
     return frames
+
+
+def centred(shapes: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The used points as complex numbers about their centre, with 0 for the rest; that centre."""
+    points = to_complex(shapes)
+    centre = (points * used).sum(-1) / used.sum(-1)
+    return (points - centre[..., None]) * used, centre
+
+
+def between(source: np.ndarray, target: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """The frames that lay the used points of `source` onto those of `target`."""
+    (source, source_centre), (target, target_centre) = (centred(s, used) for s in (source, target))
+    axis = (target * source.conj()).sum(-1) / (np.square(np.abs(source)).sum(-1) + 1e-12)
+    return np.stack([target_centre - axis * source_centre, axis], -1)

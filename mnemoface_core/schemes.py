@@ -43,9 +43,13 @@ IBUG_68 = Scheme(
     ),
 )
 
-# AFLW's 21 points that are also among the 68. The eye and mouth centres and ear lobes are not.
-_AFLW_POINTS = (0, 1, 2, 3, 4, 5, 6, 8, 9, 11, 13, 14, 15, 17, 19, 20)
-_AFLW_AS_IBUG = (17, 19, 21, 22, 24, 26, 36, 39, 42, 45, 31, 30, 35, 48, 54, 8)
+# Each of AFLW's 21 points lies at the mean of these of the 68. The ear lobes only lie near theirs.
+AFLW_FROM_IBUG = (
+    *((17,), (19,), (21,), (22,), (24,), (26,)),
+    *((36,), (37, 38, 40, 41), (39,), (42,), (43, 44, 46, 47), (45,)),
+    *((1, 2), (31,), (30,), (35,), (14, 15), (48,), (62, 66), (54,), (8,)),
+)
+AFLW_EAR_LOBES = (12, 16)
 
 
 def scheme_for(points: int) -> Scheme | None:
@@ -56,5 +60,7 @@ def scheme_for(points: int) -> Scheme | None:
 def aflw_as_ibug(values: np.ndarray) -> np.ndarray:
     """Moves per-point values, [21, ...], to their places among 68. The other places hold 0."""
     result = np.zeros((68, *values.shape[1:]), values.dtype)
-    result[list(_AFLW_AS_IBUG)] = values[list(_AFLW_POINTS)]
+    for value, sources in zip(values, AFLW_FROM_IBUG, strict=True):
+        if len(sources) == 1:
+            result[sources[0]] = value
     return result

@@ -43,7 +43,7 @@ def complete_shapes(
         rows = partial[start : start + _CHUNK]
         shape, used = shapes[rows], labelled[rows]
         nearest = exemplars[_nearest(exemplars, shape, used)]
-        guess = frames.to_picture(_fit(nearest, shape[:, None], used[:, None]), nearest).mean(1)
+        guess = frames.to_picture(frames.between(nearest, shape[:, None], used[:, None]), nearest).mean(1)
         weights = pull * used[:, None]
         guess += weights @ (shape - guess) / (weights.sum(-1, keepdims=True) + 0.3)
         filled[rows] = _behind_outline(np.where(used[..., None], shape, guess), used, mean)
@@ -77,25 +77,11 @@ def _mean_shape(
     return frames.to_face(frames.from_shapes(mean, mean), mean)
 
 
-def _centred(shapes: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The used points as complex numbers about their centre, with 0 for the rest; that centre."""
-    points = frames.to_complex(shapes)
-    centre = (points * used).sum(-1) / used.sum(-1)
-    return (points - centre[..., None]) * used, centre
-
-
-def _fit(source: np.ndarray, target: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """The frames that lay the used points of `source` onto those of `target`."""
-    (source, source_centre), (target, target_centre) = (_centred(s, used) for s in (source, target))
-    axis = (target * source.conj()).sum(-1) / (np.square(np.abs(source)).sum(-1) + 1e-12)
-    return np.stack([target_centre - axis * source_centre, axis], -1)
-
-
 def _nearest(exemplars: np.ndarray, shapes: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """For each shape, the exemplars that `_fit` lays best onto its used points."""
+    """For each shape, the exemplars that a frame lays best onto its used points."""
     points = frames.to_complex(exemplars).T.astype(np.complex64)
     mask = used.astype(np.float32)
-    agreement = np.abs(_centred(shapes, used)[0].astype(np.complex64) @ points.conj())
+    agreement = np.abs(frames.centred(shapes, used)[0].astype(np.complex64) @ points.conj())
     sums = (mask @ points.real) ** 2 + (mask @ points.imag) ** 2
     spread = mask @ np.abs(points) ** 2 - sums / mask.sum(1, keepdims=True)
     count = min(_NEIGHBOURS, len(exemplars))

@@ -109,15 +109,15 @@ class Call {
     return tensor;
   }
 
-  // A new, uninitialised float output.
-  Tensor Output(int index, const Shape& shape) const {
+  // A new, uninitialised output, of a type of four bytes.
+  Tensor Output(int index, const Shape& shape, TF_DataType type = TF_FLOAT) const {
     // TensorFlow aborts on a shape whose size overflows, even if another axis is empty.
     double extent = 1;
     size_t bytes = sizeof(float);
     for (int64_t size : shape) extent *= size > 0 ? size : 1, bytes *= size;
     if (extent > 1e12) Refuse("an output of shape " + ToString(shape) + " is too large");
     Tensor tensor(
-        TF_AllocateOutput(context_, index, TF_FLOAT, shape.data(), shape.size(), bytes, status_));
+        TF_AllocateOutput(context_, index, type, shape.data(), shape.size(), bytes, status_));
     status_.Check();
     return tensor;
   }

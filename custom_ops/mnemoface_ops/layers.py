@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from mnemoface_ops.patches import extract_patches
+from mnemoface_ops.rasterizing import Raster, rasterize
 
 
 @keras.saving.register_keras_serializable("mnemoface")
@@ -28,3 +29,20 @@ class ExtractPatches(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "size": self.size, "spacing": self.spacing}
+
+
+@keras.saving.register_keras_serializable("mnemoface")
+class Rasterize(keras.layers.Layer):
+    """`rasterize` as a layer: `Rasterize(height, width)(vertices, triangles)`."""
+
+    def __init__(self, height: int, width: int, **kwargs: Any) -> None:
+        super().__init__(**{"autocast": False, **kwargs})
+        self.height = height
+        self.width = width
+        self.supports_jit = False
+
+    def call(self, vertices: tf.Tensor, triangles: tf.Tensor) -> Raster:
+        return rasterize(vertices, triangles, self.height, self.width)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "height": self.height, "width": self.width}

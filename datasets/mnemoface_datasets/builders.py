@@ -15,7 +15,7 @@ import tensorflow_datasets as tfds
 
 from mnemoface_core import frames, resampling
 from mnemoface_core.images import read_image
-from mnemoface_datasets import coco, ibug_300w, large_pose_300w, wider_face
+from mnemoface_datasets import aflw2000, coco, ibug_300w, large_pose_300w, wider_face
 from mnemoface_datasets.records import FaceLabel, SceneLabel
 
 PathLike = str | os.PathLike[str]
@@ -35,7 +35,8 @@ def _digest(labels: Sequence[FaceLabel | SceneLabel]) -> str:
             if isinstance(value, Path):
                 digest.update(value.read_bytes())
             else:
-                digest.update(np.asarray(value).tobytes())
+                for part in value.values() if isinstance(value, dict) else [value]:
+                    digest.update(np.asarray(part).tobytes())
     return digest.hexdigest()[:16]
 
 
@@ -76,13 +77,17 @@ class _Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type
 
 class _FaceBuilder(_Builder, skip_registration=True):  # type: ignore[call-arg]
     def _info(self) -> tfds.core.DatasetInfo:
-        count = len(self._labels[0].points)
+        count, extras = len(self._labels[0].points), self._labels[0].extras
         return self._describe(
             {
                 "subset": tfds.features.Text(),
                 "box": tfds.features.Tensor(shape=(4,), dtype=np.float32),
                 "points": tfds.features.Tensor(shape=(count, 2), dtype=np.float32),
                 "visibility": tfds.features.Tensor(shape=(count,), dtype=np.int32),
+                **{
+                    name: tfds.features.Tensor(shape=value.shape, dtype=np.float32)
+                    for name, value in extras.items()
+                },
             }
         )
 
@@ -98,6 +103,10 @@ class _FaceBuilder(_Builder, skip_registration=True):  # type: ignore[call-arg]
             "box": part.place(label.box.reshape(2, 2)).ravel().astype(np.float32),
             "points": (part.place(label.points) * (label.visibility > 0)[:, None]).astype("f4"),
             "visibility": label.visibility.astype(np.int32),
+            **{
+                name: (part.place(value) if name == "fixed_points" else value).astype(np.float32)
+                for name, value in label.extras.items()
+            },
         }
 
 
@@ -128,11 +137,21 @@ class Mnemoface300w(_FaceBuilder):
         super().__init__(ibug_300w.read_300w(Path(source)), data_dir)
 
 
-class Mnemoface300wLpOutline(_FaceBuilder):
-    """300W-LP (Zhu et al.): AFW's faces turned to large yaws, with 68 points of a fitted model."""
+class Mnemoface300wLp(_FaceBuilder):
+    """300W-LP (Zhu et al.): 300-W's faces turned to large yaws, with their authors' model fits.
+
+    Unless it is `whole`, it leaves out the subsets that hold 300-W's test faces.
+    """
+
+    def __init__(self, source: PathLike, data_dir: PathLike | None = None, whole: bool = False):
+        super().__init__(large_pose_300w.read_300w_lp(Path(source), whole), data_dir)
+
+
+class MnemofaceAflw2000(_FaceBuilder):
+    """AFLW2000-3D (Zhu et al.): a test set of AFLW faces, with their authors' model fits."""
 
     def __init__(self, source: PathLike, data_dir: PathLike | None = None) -> None:
-        super().__init__(large_pose_300w.read_300w_lp(Path(source)), data_dir)
+        super().__init__(aflw2000.read_aflw2000(Path(source)), data_dir)
 
 
 class MnemofaceCocoKeypoints(_FaceBuilder):

@@ -1,6 +1,7 @@
 """Finds data sets by name under one folder, prepares them, and loads their splits."""
 
 import dataclasses
+import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +16,12 @@ from mnemoface_datasets import builders
 
 Example = dict[str, Any]
 
-_NAMED_FACES = {"300w": builders.Mnemoface300w, "300w_lp": builders.Mnemoface300wLpOutline}
+_NAMED_FACES: dict[str, Any] = {
+    "300w": builders.Mnemoface300w,
+    "300w_lp": builders.Mnemoface300wLp,
+    "300w_lp_whole": functools.partial(builders.Mnemoface300wLp, whole=True),
+    "aflw2000": builders.MnemofaceAflw2000,
+}
 _READ = tfds.ReadConfig(try_autocache=False)
 
 
@@ -54,7 +60,7 @@ def parse_shares(text: str) -> dict[str, float]:
 
 
 class Catalog:
-    """Loads "300w", "300w_lp", "wider_face", a COCO file, or a face-free folder, by name."""
+    """Loads a public data set, a COCO file or a face-free folder, by its name."""
 
     def __init__(self, settings: DataSettings) -> None:
         self._root = Path(settings.data_dir)
@@ -62,7 +68,7 @@ class Catalog:
         self._builders: dict[str, Any] = {}
 
     def faces(self, name: str, split: str) -> list[Example]:
-        """Examples with `image`, `box`, `points`, `visibility`, `name` and `subset`."""
+        """Examples with `image`, `box`, `points`, `visibility`, `name`, `subset` and any extras."""
         if name not in self._builders:
             if name in _NAMED_FACES:
                 self._builders[name] = _NAMED_FACES[name](self._root, self._tfds_dir)
@@ -82,7 +88,8 @@ class Catalog:
 
     def _find_coco(self, name: str) -> Path:
         if not name.lower().endswith(".json"):
-            raise ValueError(f"a face data set is 300w, 300w_lp or a COCO .json file, not {name!r}")
+            known = ", ".join(_NAMED_FACES)
+            raise ValueError(f"a face data set is {known} or a COCO .json file, not {name!r}")
         found = [path for path in walk(self._root.absolute()) if path.match(name)]
         if not found:
             raise FileNotFoundError(

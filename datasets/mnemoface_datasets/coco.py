@@ -1,5 +1,6 @@
 """Reads COCO keypoint files. Their first pixel's centre is (0.5, 0.5); ours is (0, 0)."""
 
+import dataclasses
 import json
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -30,6 +31,8 @@ def read_coco(path: Path) -> list[FaceLabel]:
             labels.append(label)
     if not labels:
         raise ValueError(f"{path} holds no annotation with labelled keypoints")
+    if not all(label.extras for label in labels):
+        labels = [dataclasses.replace(label, extras={}) for label in labels]
     return labels
 
 
@@ -59,4 +62,5 @@ def _read_annotation(
         box=box,
         points=points,
         visibility=keypoints[:, 2].clip(0, SEEN).astype(int),
+        extras={"yaw": np.array(yaw)} if isinstance(yaw := annotation.get("yaw"), int | float) else {},
     )

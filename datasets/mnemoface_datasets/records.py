@@ -21,7 +21,11 @@ def split_of(photo: str, validation_share: float) -> str:
 
 @dataclasses.dataclass(frozen=True)
 class FaceLabel:
-    """One face in an image file. `visibility` holds UNLABELLED, COVERED or SEEN for each point."""
+    """One face in an image file. `visibility` holds UNLABELLED, COVERED or SEEN for each point.
+
+    `extras` are further arrays, the same for each face of a data set: `yaw`; `pose`, as yaw, pitch
+    and roll in degrees; `fixed_points`, 68 with the jaw fixed on the head; Basel `coefficients`.
+    """
 
     name: str
     subset: str
@@ -30,6 +34,7 @@ class FaceLabel:
     box: np.ndarray
     points: np.ndarray
     visibility: np.ndarray
+    extras: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,18 +1,9 @@
-import contextlib
-
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from mnemoface_ops import ExtractPatches, extract_patches, stock_ops, uses_custom_ops
-
-
-@pytest.fixture(params=["compiled", "stock"])
-def either(request):
-    with stock_ops() if request.param == "stock" else contextlib.nullcontext():
-        assert uses_custom_ops() == (request.param == "compiled")
-        yield
+from mnemoface_ops import ExtractPatches, extract_patches, stock_ops
 
 
 def random_inputs(channels, dtype=np.float32, points=9):

@@ -1,0 +1,1 @@
+"""Builds the shipped face model: `python -m ddfa_tf.face_model`."""
