@@ -12,7 +12,7 @@ import tensorflow as tf
 
 import mdm_tf
 from mdm_tf.model import Mdm
-from mdm_tf.settings import COARSE_VIEW
+from mnemoface_core.coarse import COARSE_VIEW
 from mnemoface_core.flags import parse_flags, require, run_command, setting
 from mnemoface_core.graphs import freeze
 from mnemoface_core.resampling import View
@@ -45,7 +45,8 @@ def export(model: Mdm, folder: str, custom_ops: bool) -> None:
         return {"landmarks": landmarks, "score": quality[:, 0], "confidence": quality[:, 1:]}
 
     def locate(crops: tf.Tensor) -> dict[str, tf.Tensor]:
-        output = model.locate(crops)
+        assert model.coarse is not None
+        output = model.coarse(crops)
         return {
             "centre": output[:, :2] * COARSE_VIEW.face + (COARSE_VIEW.size - 1) / 2,
             "size": tf.exp(output[:, 2]) * COARSE_VIEW.face,

@@ -2,26 +2,10 @@
 
 import tensorflow as tf
 
-from mdm_tf.feature_maps import MAP_CHANNELS, FeatureMaps
 from mdm_tf.settings import MdmSettings
+from mnemoface_core.feature_maps import FeatureMaps, PatchFeatures
 from mnemoface_core.graphs import value
 from mnemoface_core.layers import Block, Dense, standardize
-from mnemoface_ops import fused
-
-
-class PatchFeatures(Block):
-    """A map and [batch, points, 2] centres -> [batch, points, outputs]. Each point has a matrix."""
-
-    def __init__(self, name: str, points: int, size: int, outputs: int) -> None:
-        super().__init__(name)
-        self.size = size
-        inputs = size * size * MAP_CHANNELS
-        self.kernel = self.kernel_weight((points, inputs, outputs), inputs, 1.0)
-        self.bias = self.weight("bias", (points, outputs))
-
-    def call(self, source: tf.Tensor, centres: tf.Tensor, dtype: tf.DType) -> tf.Tensor:
-        kernel, bias = value(self.kernel, dtype), value(self.bias, dtype)
-        return fused.project_patches(source, centres, self.size, kernel, bias)
 
 
 class Nudge(Block):

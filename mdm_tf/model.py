@@ -4,31 +4,19 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from mdm_tf.coarse import CoarseStep
 from mdm_tf.map_descent import MapDescent
 from mdm_tf.picture_descent import PictureDescent
 from mdm_tf.settings import MdmSettings
+from mnemoface_core.coarse import CoarseStep
 from mnemoface_core.graphs import value
-from mnemoface_core.layers import Block, Dense, standardize
 from mnemoface_core.model_files import StoredModel
+from mnemoface_core.quality import Quality
 
 
 class Descent(NamedTuple):
     shapes: tf.Tensor  # [batch, steps, points, 2] in face units, after each step.
     states: list[tf.Tensor]  # [batch, hidden units] for each step.
     quality: tf.Tensor  # [batch, 1 + points] logits: the score, then each point's confidence.
-
-
-class Quality(Block):
-    """Reads the logits of the score and the confidences from the last step."""
-
-    def __init__(self, inputs: int, points: int) -> None:
-        super().__init__("quality")
-        self.hidden = Dense("quality.hidden", inputs, 96, relu=True)
-        self.head = Dense("quality.head", 96, 1 + points, gain=0.1)
-
-    def call(self, x: tf.Tensor) -> tf.Tensor:
-        return self.head(tf.cast(self.hidden(x), tf.float32))
 
 
 class Mdm(StoredModel):
@@ -62,8 +50,3 @@ class Mdm(StoredModel):
         # The published network has no such output, so there it must not steer the training.
         evidence = tf.concat([features, state], -1) if self.on_maps else tf.stop_gradient(state)
         return Descent(tf.stack(shapes, 1), states, self.quality(evidence))
-
-    def locate(self, crops: tf.Tensor, training: bool = False, dtype: str = "float32") -> tf.Tensor:
-        """The coarse step's output for crops of its own view."""
-        assert self.coarse is not None
-        return self.coarse(tf.cast(standardize(crops), dtype), training=training)

@@ -5,8 +5,6 @@ import dataclasses
 from mnemoface_core.flags import require, setting
 from mnemoface_core.resampling import View
 
-COARSE_VIEW = View(size=48, face=28.0)
-
 
 @dataclasses.dataclass(frozen=True)
 class MdmSettings:

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import keras
 
-from mdm_tf.batches import AugmentationSettings
 from mdm_tf.losses import LossSettings
 from mdm_tf.settings import MdmSettings
-from mdm_tf.task import MdmTask, SourceSettings
+from mdm_tf.task import MdmTask
 from mnemoface_core.flags import parse_flags, run_command
 from mnemoface_core.training import Trainer, TrainingSettings
 from mnemoface_datasets.catalog import Catalog, DataSettings
+from mnemoface_datasets.face_batches import AugmentationSettings
+from mnemoface_datasets.face_feed import SourceSettings
 
 CONFIGS = Path(__file__).with_name("configs")
 GROUPS = (

@@ -1,114 +1,113 @@
 """`mnemoface align`: one JSON line for each image, in order."""
 
 import argparse
-import collections
-import dataclasses
+import contextlib
 import json
 import sys
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
 from mnemoface.aligner import Aligner
 from mnemoface.box_files import BoxFile
+from mnemoface.crops import check_style
 from mnemoface.face import Face
 from mnemoface.grouping import in_groups
-from mnemoface.saving import Saver, is_overlay
-from mnemoface_core.files import is_image, walk
+from mnemoface.jobs import Job, jobs_in, read_ahead
+from mnemoface.label_files import LabelFiles
+from mnemoface.messages import say
+from mnemoface.outputs import Outputs
+from mnemoface.resuming import Journal
+from mnemoface.saving import Names, write_new
 from mnemoface_core.images import read_image
 
-_READERS = 2
-_READ_AHEAD = 4
 
-
-@dataclasses.dataclass
-class _Job:
-    path: Path
-    image: np.ndarray | None = None
-    boxes: np.ndarray | None = None
-    error: str = ""
-
-
-def align(options: argparse.Namespace) -> int:
+def align(aligner: Aligner, options: argparse.Namespace) -> int:
     """Runs the command. Returns its exit status."""
-    aligner = Aligner(
-        options.mode,
-        model_2d=options.model_2d,
-        detector=options.detector,
-        min_score=options.min_score,
-        min_face=options.min_face,
-        max_faces=options.max_faces,
-    )
-    folders = [path for path in options.paths if path.is_dir()]
-    box_file = BoxFile(options.boxes, folders) if options.boxes else None
-    jobs = [job for path in options.paths for job in _jobs_in(path)]
-    saver = Saver(options.out, options.save, options.paths, [job.path for job in jobs])
-    failures = 0
-    with tqdm(total=len(jobs), unit="image", disable=None, delay=1, leave=False) as bar:
-        loaded = _read_ahead(jobs, box_file)
-        for group in in_groups(loaded, lambda job: 0 if job.image is None else job.image.nbytes):
-            good = [job for job in group if job.image is not None]
-            images = [job.image for job in good if job.image is not None]
-            results = iter(aligner.batch(images, [job.boxes for job in good]))
-            for job in group:
-                failures += not _report(job, [] if job.error else next(results), saver)
-            sys.stdout.flush()
-            bar.update(len(group))
-    return 1 if failures else 0
+    check_style(options.crop_style, options.crop_size)
+    with open(options.resume, "a+b") if options.resume else contextlib.nullcontext() as file:
+        return _Run(aligner, options, Journal(file) if file else None).to_end()
 
 
-def _jobs_in(path: Path) -> list[_Job]:
-    if not path.is_dir():
-        return [_Job(path)]
-    closed: list[OSError] = []
-    files = walk(path, on_error=closed.append)
-    jobs = [_Job(file) for file in files if is_image(file) and not is_overlay(file)]
-    jobs += [
-        _Job(Path(e.filename), error=f"cannot read {e.filename}: {e.strerror}") for e in closed
-    ]
-    if not jobs:
-        _say(f"{path} holds no images")
-    return jobs
+class _Run:
+    def __init__(self, aligner: Aligner, options: argparse.Namespace, journal: Journal | None):
+        self._aligner, self._journal = aligner, journal
+        folders = [path for path in options.paths if path.is_dir()]
+        self._box_file = BoxFile(options.boxes, folders) if options.boxes else None
+        out = options.out if options.save else None
+        self._jobs = [job for path in options.paths for job in jobs_in(path, out)]
+        self._names = Names(options.out, options.paths, [job.path for job in self._jobs])
+        self._outputs = Outputs(options.save, options.crop_style, options.crop_size)
+        self._labels = LabelFiles(options.out, options.save)
+        self._prints = not (journal and journal.is_standard_output)
+        self._failed = False
 
+    def to_end(self) -> int:
+        with tqdm(total=len(self._jobs), unit="image", disable=None, delay=1, leave=False) as bar:
+            for group in in_groups(read_ahead(self._jobs, self._read), lambda j: j.size_in_bytes):
+                fresh = [job for job in group if not (job.error or self._is_done(job))]
+                results = dict(zip(map(id, fresh), self._faces_of(fresh), strict=True))
+                for job in group:
+                    self._report(job, results.get(id(job), []))
+                sys.stdout.flush()
+                bar.update(len(group))
+        self._labels.write()
+        return int(self._failed)
 
-def _read(job: _Job, box_file: BoxFile | None) -> _Job:
-    try:
-        boxes = box_file.boxes_of(job.path) if box_file else None
-        return job if job.error else _Job(job.path, read_image(job.path), boxes)
-    except ValueError as error:
-        return _Job(job.path, error=str(error))
+    def _is_done(self, job: Job) -> bool:
+        return self._journal is not None and job.path in self._journal
 
+    def _read(self, job: Job) -> Job:
+        if job.error or (self._is_done(job) and not self._labels):  # Labels need the image's size.
+            return job
+        try:
+            boxes = self._box_file.boxes_of(job.path) if self._box_file else None
+            return Job(job.path, read_image(job.path), boxes)
+        except ValueError as error:
+            return Job(job.path, error=str(error))
 
-def _read_ahead(jobs: Sequence[_Job], box_file: BoxFile | None) -> Iterator[_Job]:
-    """The jobs with their images, which are decoded while the networks run."""
-    with ThreadPoolExecutor(_READERS) as readers:
-        pending: collections.deque[Future[_Job]] = collections.deque()
-        for job in jobs:
-            pending.append(readers.submit(_read, job, box_file))
-            if len(pending) > _READ_AHEAD:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    def _faces_of(self, jobs: Sequence[Job]) -> list[list[Face]]:
+        images = [job.image for job in jobs if job.image is not None]
+        try:
+            return self._aligner.batch(images, [job.boxes for job in jobs])
+        except ValueError as error:  # One image is beyond a limit, and the others still count.
+            if len(jobs) == 1:
+                jobs[0].error = f"cannot align {jobs[0].path}: {error}"
+            return [[]] if len(jobs) == 1 else [self._faces_of([job])[0] for job in jobs]
 
+    def _report(self, job: Job, faces: list[Face]) -> None:
+        record: dict[str, Any] = {"image": str(job.path)}
+        newly_done = False
+        if job.error:
+            record["error"] = job.error
+            self._fail(job.error)
+        elif self._journal and self._is_done(job):
+            record["faces"] = self._journal.faces_of(job.path)
+        else:
+            record["faces"] = [face.to_dict() for face in faces]
+            newly_done = self._save(job, faces)
+        if self._labels and job.image is not None and not job.error:
+            self._labels.add(job.path, job.image.shape, record["faces"])
+        line = json.dumps(record)
+        if self._journal and newly_done:
+            self._journal.add(line)
+        if self._prints:
+            print(line)
 
-def _report(job: _Job, faces: list[Face], saver: Saver) -> bool:
-    """Prints an image's line and saves its files. Returns whether all went well."""
-    if job.image is None:
-        print(json.dumps({"image": str(job.path), "error": job.error}))
-        _say(job.error)
-        return False
-    print(json.dumps({"image": str(job.path), "faces": [face.to_dict() for face in faces]}))
-    try:
-        for usual, used in saver.save(job.path, job.image, faces):
-            _say(f"kept {usual}, which differs; the result is in {used}")
-    except OSError as error:
-        _say(f"cannot save the results of {job.path}: {error}")
-        return False
-    return True
+    def _save(self, job: Job, faces: list[Face]) -> bool:
+        assert job.image is not None
+        if not self._outputs.kinds:
+            return True
+        base = self._names.base(job.path)
+        try:
+            for name, data in self._outputs.files(base.name, job.image, faces):
+                write_new(base.with_name(name), data)
+        except (OSError, ValueError) as error:
+            self._fail(f"cannot save the results of {job.path}: {error}")
+            return False
+        return True
 
-
-def _say(message: str) -> None:
-    tqdm.write(f"mnemoface: {message}", file=sys.stderr)
+    def _fail(self, message: str) -> None:
+        say(message)
+        self._failed = True

@@ -4,75 +4,88 @@ import argparse
 import importlib.metadata
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from mnemoface import defaults
 
-
-def _outputs(text: str) -> list[str]:
-    kinds = [kind.strip() for kind in text.split(",")]
-    for kind in kinds:
-        if kind not in defaults.OUTPUTS:
-            raise argparse.ArgumentTypeError(
-                f"{kind!r} is not one of {', '.join(defaults.OUTPUTS)}"
-            )
-    return kinds
+_ALIGNER_SETTINGS = ("model_2d", "model_3d", "detector", "min_score", "min_face", "max_faces")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _add_shared(command: argparse.ArgumentParser, outputs: Sequence[str]) -> None:
+    def kinds_in(text: str) -> list[str]:
+        kinds = [kind.strip() for kind in text.split(",")]
+        for kind in kinds:
+            if kind not in outputs:
+                raise argparse.ArgumentTypeError(f"{kind!r} is not one of {', '.join(outputs)}")
+        return kinds
+
+    add = command.add_argument
+    add("--mode", choices=defaults.MODES, default="2d", help="MDM, 3DDFA or both (%(default)s)")
+    listed = "any of " + ",".join(outputs)
+    add("--save", type=kinds_in, action="extend", default=[], metavar="KINDS", help=listed)
+    add("--out", type=Path, default=Path("out"), metavar="DIR", help="where to save (%(default)s)")
+    add("--model-2d", metavar="DIR", help="a folder that mdm_tf.train wrote")
+    add("--model-3d", metavar="DIR", help="a folder that ddfa_tf.train wrote")
+    add("--detector", metavar="DIR", help="a folder that mnemoface.detector.train wrote")
+    text = "leave out faces that score less (%(default)s)"
+    add("--min-score", type=float, default=defaults.MIN_SCORE, metavar="S", help=text)
+    text = "the smallest face to look for, from 20 (%(default)s)"
+    add("--min-face", type=float, default=defaults.MIN_FACE, metavar="PX", help=text)
+    add("--max-faces", type=int, metavar="N", help="keep the N largest faces")
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="mnemoface", description="Face alignment.")
-    parser.add_argument(
-        "--version", action="version", version=importlib.metadata.version("mnemoface")
-    )
+    version = importlib.metadata.version("mnemoface")
+    parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(dest="command", required=True)
-    align = commands.add_parser(
-        "align",
-        help="find faces and landmarks in photos",
-        description="Prints one JSON line for each image. The exit status is 0 if all were read.",
-    )
+
+    text = "Prints one JSON line for each image. The exit status is 0 if all were read."
+    align = commands.add_parser("align", help="fit the faces in photos", description=text)
     add = align.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="images, or folders to search")
-    add(
-        "--save",
-        type=_outputs,
-        action="extend",
-        default=[],
-        metavar="KINDS",
-        help="any of " + ",".join(defaults.OUTPUTS),
-    )
-    add("--out", type=Path, default=Path("out"), metavar="DIR", help="where to save (%(default)s)")
+    _add_shared(align, defaults.OUTPUTS)
     add("--boxes", type=Path, metavar="FILE", help="fit these boxes (JSON or CSV); find no faces")
-    add("--mode", choices=defaults.MODES, default="2d")
-    add("--model-2d", metavar="DIR", help="a folder that mdm_tf.train wrote")
-    add("--detector", metavar="DIR", help="a folder that mnemoface.detector.train wrote")
-    add(
-        "--min-score",
-        type=float,
-        default=defaults.MIN_SCORE,
-        metavar="S",
-        help="leave out faces that score less (%(default)s)",
-    )
-    add(
-        "--min-face",
-        type=float,
-        default=defaults.MIN_FACE,
-        metavar="PX",
-        help="the smallest face to look for, from 20 (%(default)s)",
-    )
-    add("--max-faces", type=int, metavar="N", help="keep the N largest faces of an image")
-    return parser
+    add("--crop-style", choices=defaults.CROP_STYLES, default="arcface", help="(%(default)s)")
+    add("--crop-size", type=int, metavar="PX", help="(112 for arcface, 1024 for ffhq)")
+    add("--resume", type=Path, metavar="FILE", help="add the lines to FILE; skip the images it has")
+
+    text = "Prints one JSON line for each frame. The exit status is 0 if all were read."
+    track = commands.add_parser("track", help="follow the faces in a video", description=text)
+    add = track.add_argument
+    add("video", metavar="VIDEO", help="a file, a folder of frames, or a camera's index")
+    _add_shared(track, defaults.CLIP_OUTPUTS)
+    add("--fps", type=float, default=defaults.FPS, help="the rate of a folder (%(default)s)")
+
+    options = parser.parse_args(argv)
+    if options.mode == "2d" and (kinds := [k for k in options.save if k in defaults.OUTPUTS_3D]):
+        align.error(f"--save {kinds[0]} needs --mode 3d or --mode both")
+    return options
+
+
+def _run(options: argparse.Namespace) -> int:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    from PIL import Image
+
+    from mnemoface.align_command import align
+    from mnemoface.aligner import Aligner
+    from mnemoface.track_command import track
+
+    # Pillow warns beyond its setting, and refuses beyond twice that.
+    Image.MAX_IMAGE_PIXELS = defaults.MOST_PIXELS // 2
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+    aligner = Aligner(options.mode, **{name: getattr(options, name) for name in _ALIGNER_SETTINGS})
+    return (align if options.command == "align" else track)(aligner, options)
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
-    options = _parser().parse_args(argv)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
+    options = _parse(argv)
     try:
-        from mnemoface.align_command import align
-
-        sys.exit(align(options))
+        sys.exit(_run(options))
     except BrokenPipeError:
         # Python flushes standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,9 +1,14 @@
 """Checks the boxes that users and their detectors give."""
 
 import reprlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+
+from mnemoface.defaults import MOST_FACES
+
+Boxes = Sequence[Sequence[float]] | np.ndarray
 
 _FORMAT = "(x0, y0, x1, y1) in pixels, with x1 - x0 and y1 - y0 at least 1"
 _FARTHEST = 1e7
@@ -22,6 +27,8 @@ def checked_boxes(boxes: Any) -> np.ndarray:
         raise ValueError(
             f"boxes must be a list of boxes, each {_FORMAT}, not {reprlib.repr(boxes)}"
         )
+    if len(array) > MOST_FACES:
+        raise ValueError(f"{len(array)} boxes exceed the limit of {MOST_FACES} faces in an image")
     for box in array.tolist():
         x0, y0, x1, y1 = box
         if not (-_FARTHEST < x0 <= x1 - 1 < _FARTHEST and -_FARTHEST < y0 <= y1 - 1 < _FARTHEST):

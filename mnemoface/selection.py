@@ -1,10 +1,7 @@
 """Decides which of a picture's fitted candidates are faces."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from mnemoface.face import Face
 from mnemoface_core import boxes as box_math
 
 # The detector passes on doubtful finds too, since the landmark model can confirm them.
@@ -17,17 +14,22 @@ def joint_score(detection: np.ndarray, fit: np.ndarray) -> np.ndarray:
     return np.sqrt(detection * fit)
 
 
-def select(candidates: Sequence[Face], min_score: float, max_faces: int | None) -> list[Face]:
-    """The candidates that score enough, each face once, largest first."""
-    faces = sorted((f for f in candidates if f.score >= min_score), key=lambda face: -face.score)
-    if len(faces) > 1:
-        # Two boxes that differ can still lead to the same fit.
-        extents = box_math.around(np.array([face.landmarks for face in faces]))
-        repeated = np.zeros(len(faces), bool)
-        for i in range(len(faces)):
-            if not repeated[i]:
-                later = box_math.overlap(extents[i : i + 1], extents[i + 1 :])[0]
-                repeated[i + 1 :] |= later > _SAME_FACE
-        faces = [face for face, skip in zip(faces, repeated, strict=True) if not skip]
-        faces.sort(key=lambda face: -box_math.area(np.array(face.box)))
-    return faces[:max_faces]
+def distinct(landmarks: np.ndarray) -> np.ndarray:
+    """[faces] bool: False for a fit that repeats an earlier one. Boxes that differ can lead there."""
+    extents, kept = box_math.around(landmarks), np.ones(len(landmarks), bool)
+    for i in range(len(kept) - 1):
+        if kept[i]:
+            kept[i + 1 :] &= box_math.overlap(extents[i : i + 1], extents[i + 1 :])[0] <= _SAME_FACE
+    return kept
+
+
+def select(
+    boxes: np.ndarray, scores: np.ndarray, landmarks: np.ndarray, min_score: float
+) -> np.ndarray:
+    """The rows of the candidates that score enough, each face once, largest first."""
+    rows = np.flatnonzero(scores >= min_score)
+    if len(rows) > 1:
+        rows = rows[np.argsort(-scores[rows], kind="stable")]
+        rows = rows[distinct(landmarks[rows])]
+        rows = rows[np.argsort(-box_math.area(boxes[rows]), kind="stable")]
+    return rows

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -32,6 +33,17 @@ def walk(folder: Path, on_error: Callable[[OSError], None] = _fail) -> Iterator[
 
 def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES
+
+
+def is_saved_picture(path: Path) -> bool:
+    """Whether an image is named as one that `mnemoface align` saves."""
+    endings = r"\.(overlay|crop|mask|depth|pncc|texture)(\.new\d+)?\.(jpg|png)$"
+    return bool(re.search(endings, path.name))
+
+
+def in_numeric_order(name: str) -> list[int | str]:
+    """A key that sorts "9" before "10"."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split("([0-9]+)", name))]
 
 
 @contextlib.contextmanager

@@ -42,6 +42,11 @@ def from_shapes(shapes: np.ndarray, mean_shape: np.ndarray) -> np.ndarray:
     return np.stack([(low + high) / 2, np.abs(high - low) / np.sqrt(2)], -1) * turn[..., None]
 
 
+def inverse(frames: np.ndarray) -> np.ndarray:
+    """The frames that undo these."""
+    return np.stack([-frames[..., 0] / frames[..., 1], 1 / frames[..., 1]], -1)
+
+
 def to_picture(frames: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     """[..., points, 2] in face units -> the same in pixels."""
     return to_points(frames[..., :1] + frames[..., 1:] * to_complex(shapes))
@@ -66,8 +71,11 @@ def centred(shapes: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return (points - centre[..., None]) * used, centre
 
 
-def between(source: np.ndarray, target: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """The frames that lay the used points of `source` onto those of `target`."""
-    (source, source_centre), (target, target_centre) = (centred(s, used) for s in (source, target))
-    axis = (target * source.conj()).sum(-1) / (np.square(np.abs(source)).sum(-1) + 1e-12)
-    return np.stack([target_centre - axis * source_centre, axis], -1)
+def between(source: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The frames that best lay `source` onto `target`, with [..., points] weights or a mask."""
+    source, target = to_complex(source), to_complex(target)
+    first, second = ((p * weights).sum(-1) / weights.sum(-1) for p in (source, target))
+    source = source - first[..., None]
+    spread = (weights * np.square(np.abs(source))).sum(-1)
+    axis = (weights * (target - second[..., None]) * source.conj()).sum(-1) / (spread + 1e-12)
+    return np.stack([second - axis * first, axis], -1)

@@ -92,3 +92,7 @@ def standardize(crops: tf.Tensor) -> tf.Tensor:
     # The floor keeps the noise of a blank crop small.
     flat *= tf.math.rsqrt(tf.reduce_mean(tf.square(flat), 1, keepdims=True) + 16.0)
     return tf.reshape(flat, [-1, *crops.shape[1:]])
+
+
+def distances(predicted: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
+    return tf.sqrt(tf.reduce_sum(tf.square(predicted - truth), -1) + 1e-6)

@@ -33,8 +33,8 @@ def write(path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str,
         np.savez(file, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
-def read(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and the arrays of a file of this kind."""
+def read(path: Path, kind: str | None) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header and the arrays of a file of this kind, or of any."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             arrays = dict(archive)
@@ -48,7 +48,7 @@ def read(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         raise ModelFileError(
             f"{path} has format version {version}; this release reads version {FORMAT_VERSION}"
         )
-    if found != kind:
+    if kind not in (None, found):
         raise ModelFileError(f"{path} is of the kind {found!r}, where {kind!r} is needed")
     return header, arrays
 
@@ -81,18 +81,39 @@ class StoredModel(keras.Model):
     def named_weights(self) -> list[tuple[str, Any]]:
         return [(variable.name, variable) for variable in self.weights]
 
+    def stored_arrays(self) -> dict[str, np.ndarray]:
+        return {name: variable.numpy() for name, variable in self.named_weights()}
+
+    @classmethod
+    def rebuilt(cls, settings: Any, arrays: Mapping[str, np.ndarray]) -> Self:
+        """A model for stored arrays to be assigned to."""
+        return cls(settings)
+
+    def take_weights(self, folder: str | os.PathLike[str]) -> int:
+        """Takes another model's weights, of any kind, where name and shape agree. Counts them."""
+        path = Path(folder, MODEL_FILE)
+        _, arrays = read(path, None)
+        shared = [
+            (name, variable)
+            for name, variable in self.named_weights()
+            if name in arrays and arrays[name].shape == tuple(variable.shape)
+        ]
+        if not any(name.endswith("kernel") for name, _ in shared):
+            raise ModelFileError(f"{path} shares no layer with this network")
+        assign(shared, arrays, path)
+        return len(shared)
+
     def save_folder(self, folder: str | os.PathLike[str], **notes: Any) -> None:
         """Writes the model, with JSON `notes` on how it was made."""
         header = {"settings": dataclasses.asdict(self.settings), "notes": notes}
-        arrays = {name: variable.numpy() for name, variable in self.named_weights()}
-        write(Path(folder, MODEL_FILE), self.KIND, header, arrays)
+        write(Path(folder, MODEL_FILE), self.KIND, header, self.stored_arrays())
 
     @classmethod
     def from_folder(cls, folder: str | os.PathLike[str]) -> Self:
         path = Path(folder, MODEL_FILE)
         header, arrays = read(path, cls.KIND)
         try:
-            model = cls(cls.SETTINGS(**header["settings"]))
+            model = cls.rebuilt(cls.SETTINGS(**header["settings"]), arrays)
         except (KeyError, TypeError, ValueError) as error:
             raise ModelFileError(f"{path} has settings that build no model: {error}") from error
         assign(model.named_weights(), arrays, path)

@@ -4,6 +4,9 @@ import dataclasses
 
 import numpy as np
 
+# A label's visibility, as COCO numbers it.
+UNLABELLED, COVERED, SEEN = 0, 1, 2
+
 
 @dataclasses.dataclass(frozen=True)
 class Scheme:
@@ -42,6 +45,18 @@ IBUG_68 = Scheme(
         *(_loop(36, 41), _loop(42, 47), _loop(48, 59), _loop(60, 67)),
     ),
 )
+
+REGIONS = {
+    "jaw": slice(0, 17),
+    "right_brow": slice(17, 22),
+    "left_brow": slice(22, 27),
+    "nose": slice(27, 36),
+    "right_eye": slice(36, 42),
+    "left_eye": slice(42, 48),
+    "mouth": slice(48, 68),
+    "outer_lips": slice(48, 60),
+    "inner_lips": slice(60, 68),
+}
 
 # Each of AFLW's 21 points lies at the mean of these of the 68. The ear lobes only lie near theirs.
 AFLW_FROM_IBUG = (

@@ -43,7 +43,9 @@ def complete_shapes(
         rows = partial[start : start + _CHUNK]
         shape, used = shapes[rows], labelled[rows]
         nearest = exemplars[_nearest(exemplars, shape, used)]
-        guess = frames.to_picture(frames.between(nearest, shape[:, None], used[:, None]), nearest).mean(1)
+        guess = frames.to_picture(
+            frames.between(nearest, shape[:, None], used[:, None]), nearest
+        ).mean(1)
         weights = pull * used[:, None]
         guess += weights @ (shape - guess) / (weights.sum(-1, keepdims=True) + 0.3)
         filled[rows] = _behind_outline(np.where(used[..., None], shape, guess), used, mean)

@@ -25,7 +25,9 @@ _DECAY_STEPS = 15_000
 @dataclasses.dataclass(frozen=True)
 class TrainingSettings:
     train_dir: str = setting("", "Where the run is kept. Run the command again to resume.")
-    pretrained_model_checkpoint_path: str = setting("", "A model folder to start from.")
+    pretrained_model_checkpoint_path: str = setting(
+        "", "A model folder to start from. Each weight of the same name and shape is taken."
+    )
     max_steps: int = setting(20_000, "Batches to train on.")
     batch_size: int = setting(32, "Pictures in a batch.")
     optimizer: str = setting(
@@ -174,9 +176,9 @@ class Trainer:
                 "Choose another --train_dir."
             )
         if folder := self._settings.pretrained_model_checkpoint_path:
-            path = Path(folder, model_files.MODEL_FILE)
-            _, arrays = model_files.read(path, self._task.model.KIND)
-            model_files.assign(self._task.model.named_weights(), arrays, path)
+            taken = self._task.model.take_weights(folder)
+            total = len(self._task.model.weights)
+            print(f"Starting from {taken} of {total} weights of {folder}", file=sys.stderr)
             for variable, average in self._averages:
                 average.assign(variable)
         self._checkpoint.save(Progress())

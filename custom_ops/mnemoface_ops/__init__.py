@@ -5,4 +5,13 @@ from mnemoface_ops.library import stock_ops, uses_custom_ops
 from mnemoface_ops.patches import extract_patches
 from mnemoface_ops.rasterizing import Raster, interpolate, rasterize
 
-__all__ = ["ExtractPatches", "Raster", "Rasterize", "extract_patches", "interpolate", "rasterize", "stock_ops", "uses_custom_ops"]
+__all__ = [
+    "ExtractPatches",
+    "Raster",
+    "Rasterize",
+    "extract_patches",
+    "interpolate",
+    "rasterize",
+    "stock_ops",
+    "uses_custom_ops",
+]

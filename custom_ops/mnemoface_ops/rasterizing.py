@@ -69,7 +69,9 @@ def _stock_raster(vertices: tf.Tensor, triangles: tf.Tensor, height: int, width:
     last = tf.minimum(tf.reduce_max(snapped, 1) // _SUBPIXELS, [width - 1, height - 1])
     sides = tf.maximum(last - first + 1, 0)
     areas = tf.reduce_sum(_edge_areas(snapped, first), -1)
-    candidates = tf.ragged.range(tf.where(areas != 0, sides[:, 0] * sides[:, 1], tf.zeros_like(areas)))
+    candidates = tf.ragged.range(
+        tf.where(areas != 0, sides[:, 0] * sides[:, 1], tf.zeros_like(areas))
+    )
     owners, numbers = candidates.value_rowids(), candidates.flat_values
     across = tf.gather(sides[:, 0], owners)
     pixels = tf.gather(first, owners) + tf.stack([numbers % across, numbers // across], -1)
@@ -95,5 +97,8 @@ def _stock_raster(vertices: tf.Tensor, triangles: tf.Tensor, height: int, width:
 def _edge_areas(snapped: tf.Tensor, pixels: tf.Tensor) -> tf.Tensor:
     """[n, 3, 2] and [n, 2] -> [n, 3]: twice the signed area from a pixel to each opposite edge."""
     start = tf.gather(snapped, [1, 2, 0], axis=1)
-    edge, reach = tf.gather(snapped, [2, 0, 1], axis=1) - start, pixels[:, None] * _SUBPIXELS - start
+    edge, reach = (
+        tf.gather(snapped, [2, 0, 1], axis=1) - start,
+        pixels[:, None] * _SUBPIXELS - start,
+    )
     return edge[..., 0] * reach[..., 1] - edge[..., 1] * reach[..., 0]

@@ -7,8 +7,9 @@ import numpy as np
 from mnemoface_core import boxes
 from mnemoface_core.files import is_image, walk
 from mnemoface_core.mat_files import read_mat
+from mnemoface_core.schemes import SEEN
 from mnemoface_datasets.large_pose_300w import read_fit
-from mnemoface_datasets.records import SEEN, FaceLabel
+from mnemoface_datasets.records import FaceLabel
 
 
 def read_aflw2000(data_dir: Path) -> list[FaceLabel]:

@@ -50,12 +50,15 @@ def hard_places(
     return _places(owners[hardest], moved[hardest])
 
 
-def bank(scenes: Sequence[Example], places: np.ndarray, view: View, points: int) -> FaceBank:
+def bank(
+    scenes: Sequence[Example], places: np.ndarray, view: View, points: int, parameters: int = 0
+) -> FaceBank:
     """The places as faces with no point labelled."""
     owners, placed = _parts(places)
     nothing = np.zeros((len(places), points), np.int32)
     images = [scenes[owner]["image"] for owner in owners]
-    return make_bank(images, placed, np.zeros((*nothing.shape, 2)), nothing, view)
+    fits = np.eye(1, parameters).repeat(len(places), 0)
+    return make_bank(images, placed, np.zeros((*nothing.shape, 2)), nothing, view, fits)
 
 
 def _is_free(placed: np.ndarray, scene: Example) -> np.ndarray:

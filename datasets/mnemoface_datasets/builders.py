@@ -15,8 +15,16 @@ import tensorflow_datasets as tfds
 
 from mnemoface_core import frames, resampling
 from mnemoface_core.images import read_image
-from mnemoface_datasets import aflw2000, coco, ibug_300w, large_pose_300w, wider_face
-from mnemoface_datasets.records import FaceLabel, SceneLabel
+from mnemoface_datasets import (
+    aflw2000,
+    coco,
+    dlib_xml,
+    ibug_300w,
+    large_pose_300w,
+    pts_folder,
+    wider_face,
+)
+from mnemoface_datasets.records import FaceLabel, SceneLabel, with_both_splits
 
 PathLike = str | os.PathLike[str]
 
@@ -158,7 +166,21 @@ class MnemofaceCocoKeypoints(_FaceBuilder):
     """The faces of one COCO keypoint file. A point without a label has a visibility of 0."""
 
     def __init__(self, source: PathLike, data_dir: PathLike | None = None) -> None:
-        super().__init__(coco.read_coco(Path(source)), data_dir)
+        super().__init__(with_both_splits(coco.read_coco(Path(source))), data_dir)
+
+
+class MnemofaceDlibXml(_FaceBuilder):
+    """The faces of one of dlib's XML files. A point without a label has a visibility of 0."""
+
+    def __init__(self, source: PathLike, data_dir: PathLike | None = None) -> None:
+        super().__init__(with_both_splits(dlib_xml.read_dlib_xml(Path(source))), data_dir)
+
+
+class MnemofacePtsFolder(_FaceBuilder):
+    """The faces of a folder of images, each beside its .pts file or files."""
+
+    def __init__(self, source: PathLike, data_dir: PathLike | None = None) -> None:
+        super().__init__(with_both_splits(pts_folder.read_pts_folder(Path(source))), data_dir)
 
 
 class MnemofaceWiderFace(_SceneBuilder):

@@ -22,6 +22,7 @@ _NAMED_FACES: dict[str, Any] = {
     "300w_lp_whole": functools.partial(builders.Mnemoface300wLp, whole=True),
     "aflw2000": builders.MnemofaceAflw2000,
 }
+_LABEL_FILES = {".json": builders.MnemofaceCocoKeypoints, ".xml": builders.MnemofaceDlibXml}
 _READ = tfds.ReadConfig(try_autocache=False)
 
 
@@ -60,7 +61,7 @@ def parse_shares(text: str) -> dict[str, float]:
 
 
 class Catalog:
-    """Loads a public data set, a COCO file or a face-free folder, by its name."""
+    """Loads a public data set, a label file or a folder, by its name."""
 
     def __init__(self, settings: DataSettings) -> None:
         self._root = Path(settings.data_dir)
@@ -73,8 +74,7 @@ class Catalog:
             if name in _NAMED_FACES:
                 self._builders[name] = _NAMED_FACES[name](self._root, self._tfds_dir)
             else:
-                path = self._find_coco(name)
-                self._builders[name] = builders.MnemofaceCocoKeypoints(path, self._tfds_dir)
+                self._builders[name] = self._own_builder(name)
         return self._load(name, split)
 
     def scenes(self, name: str, split: str) -> list[Example]:
@@ -86,18 +86,30 @@ class Catalog:
                 self._builders[name] = builders.MnemofaceFaceFree(self._root, name, self._tfds_dir)
         return self._load(name, split)
 
-    def _find_coco(self, name: str) -> Path:
-        if not name.lower().endswith(".json"):
-            known = ", ".join(_NAMED_FACES)
-            raise ValueError(f"a face data set is {known} or a COCO .json file, not {name!r}")
-        found = [path for path in walk(self._root.absolute()) if path.match(name)]
+    def cache(self, name: str) -> Path:
+        """A folder beside the prepared data sets, for what is slow to compute from them."""
+        root = self._tfds_dir or os.environ.get("TFDS_DATA_DIR") or tfds.core.constants.DATA_DIR
+        return Path(root, f"mnemoface_{name}").expanduser()
+
+    def _own_builder(self, name: str) -> Any:
+        if (builder := _LABEL_FILES.get(Path(name).suffix.lower())) is None:
+            if not (self._root / name).is_dir():
+                raise ValueError(
+                    f"a face data set is {', '.join(_NAMED_FACES)}, a COCO .json file, a dlib .xml "
+                    f"file, or a folder in {self._root} of images and .pts files, not {name!r}"
+                )
+            return builders.MnemofacePtsFolder(self._root / name, self._tfds_dir)
+        found = [self._root / name]
+        if not found[0].is_file():
+            parts = Path(name).parts
+            found = [path for path in walk(self._root) if path.parts[-len(parts) :] == parts]
         if not found:
             raise FileNotFoundError(
-                f"{self._root} holds no {name}. Put that COCO keypoint file there, with its images."
+                f"{self._root} holds no {name}. Put that label file there, with its images."
             )
         if len(found) > 1:
             raise ValueError(f"{name} could be {found[0]} or {found[1]}; add its folder's name")
-        return found[0]
+        return builder(found[0], self._tfds_dir)
 
     def _load(self, name: str, split: str) -> list[Example]:
         builder = self._builders[name]

@@ -1,14 +1,17 @@
-"""Reads COCO keypoint files. Their first pixel's centre is (0.5, 0.5); ours is (0, 0)."""
+"""COCO keypoint files. Their first pixel's centre is (0.5, 0.5); ours is (0, 0)."""
 
 import dataclasses
 import json
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 
 from mnemoface_core import boxes
-from mnemoface_datasets.records import FACE_VALIDATION_SHARE, SEEN, FaceLabel, split_of
+from mnemoface_core.schemes import SEEN, scheme_for
+from mnemoface_datasets.records import FaceLabel, LabelledImage, labelled_face, named_image
 
 
 def read_coco(path: Path) -> list[FaceLabel]:
@@ -40,27 +43,51 @@ def _read_annotation(
     annotation: dict[str, Any], images: dict[Any, str], path: Path, index: int
 ) -> FaceLabel | None:
     keypoints = np.array(annotation.get("keypoints", []), float).reshape(-1, 3)
-    labelled = keypoints[:, 2] > 0
-    if labelled.sum() < 2:
-        return None
-    points = np.where(labelled[:, None], keypoints[:, :2] - 0.5, 0)
-    if not np.isfinite(points).all() or not np.ptp(points[labelled], axis=0).any():
-        raise ValueError("its keypoints are not finite, or all lie in one place")
     x, y, width, height = annotation.get("bbox") or (0, 0, 0, 0)
-    box = np.array([x, y, x + width, y + height]) - 0.5
-    if not (width > 0 and height > 0):
-        box = boxes.around(points[labelled]) + np.array([-0.5, -0.5, 0.5, 0.5])
-    name = PureWindowsPath(images[annotation["image_id"]])  # Takes either kind of slash.
-    image = path.parent / name.as_posix()
-    if not image.is_file():
-        raise FileNotFoundError(f"{path} names the image {image}, which does not exist")
-    return FaceLabel(
-        name=f"{name.as_posix()}#{index}",
-        subset=path.stem,
-        split=split_of(name.stem, FACE_VALIDATION_SHARE),
-        image=image,
-        box=box,
-        points=points,
+    name = images[annotation["image_id"]]
+    label = labelled_face(
+        *(f"{PureWindowsPath(name).as_posix()}#{index}", path.stem, named_image(name, path)),
+        points=keypoints[:, :2] - 0.5,
         visibility=keypoints[:, 2].clip(0, SEEN).astype(int),
-        extras={"yaw": np.array(yaw)} if isinstance(yaw := annotation.get("yaw"), int | float) else {},
+        box=np.array([x, y, x + width, y + height]) - 0.5,
     )
+    if label and isinstance(yaw := annotation.get("yaw"), int | float):
+        label.extras["yaw"] = np.array(yaw)
+    return label
+
+
+def format_coco(images: Sequence[LabelledImage], note: str) -> bytes:
+    annotations: list[dict[str, Any]] = []
+    for number, image in enumerate(images, 1):
+        for box, points, visibility in zip(
+            image.boxes, image.points, image.visibility, strict=True
+        ):
+            places = zip((points + 0.5).round(3).tolist(), visibility.tolist(), strict=True)
+            annotations.append(
+                {
+                    "id": len(annotations) + 1,
+                    "image_id": number,
+                    "category_id": 1,
+                    "iscrowd": 0,
+                    "bbox": np.concatenate([box[:2] + 0.5, boxes.sides(box)]).round(3).tolist(),
+                    "area": round(float(boxes.area(box)), 3),
+                    "num_keypoints": int(np.count_nonzero(visibility)),
+                    "keypoints": [value for point, seen in places for value in (*point, seen)],
+                }
+            )
+    count = max((len(points) for image in images for points in image.points), default=0)
+    scheme = scheme_for(count)
+    joints = [
+        [a + 1, b + 1] for run in (scheme.strokes if scheme else ()) for a, b in pairwise(run)
+    ]
+    names = [str(index) for index in range(count)]
+    content = {
+        "info": {"description": note},
+        "images": [
+            {"id": number, "file_name": image.name, "width": image.width, "height": image.height}
+            for number, image in enumerate(images, 1)
+        ],
+        "annotations": annotations,
+        "categories": [{"id": 1, "name": "face", "keypoints": names, "skeleton": joints}],
+    }
+    return json.dumps(content).encode()

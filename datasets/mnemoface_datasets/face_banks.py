@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mnemoface_core import frames, resampling, schemes
+from mnemoface_core.schemes import UNLABELLED
 from mnemoface_core.shape_completion import complete_shapes
 from mnemoface_datasets.catalog import Example
-from mnemoface_datasets.records import UNLABELLED
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,6 +21,7 @@ class FaceBank:
         frames: [faces, 2] complex, each face's frame on its canvas.
         shapes: [faces, points, 2] in face units. Points without a label hold a guess.
         visibility: [faces, points].
+        parameters: [faces, parameters] of the 3D fits in face units. Without fits it is empty.
     """
 
     canvases: np.ndarray
@@ -28,6 +29,7 @@ class FaceBank:
     frames: np.ndarray
     shapes: np.ndarray
     visibility: np.ndarray
+    parameters: np.ndarray
 
 
 def in_scheme(examples: Sequence[Example], points: int, name: str) -> list[Example]:
@@ -72,6 +74,7 @@ def make_bank(
     shapes: np.ndarray,
     visibility: np.ndarray,
     view: resampling.View,
+    parameters: np.ndarray | None = None,
 ) -> FaceBank:
     """The bank of one face in each image, with its frame, and its shape in that frame."""
     parts = [resampling.excerpt(*pair, view) for pair in zip(images, placed, strict=True)]
@@ -85,4 +88,5 @@ def make_bank(
         centre = frames.to_complex(part.place(frames.to_points(placed[i, :1])))[0]
         moved[i] = centre, placed[i, 1] * part.scale.mean()
         shapes[i] = frames.to_face(moved[i], points)
-    return FaceBank(canvases, extents, moved, shapes.astype(np.float32), visibility)
+    fits = np.zeros((len(parts), 0)) if parameters is None else parameters
+    return FaceBank(canvases, extents, moved, shapes.astype("f4"), visibility, fits.astype("f4"))

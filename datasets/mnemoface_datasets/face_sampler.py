@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
+from mnemoface_core.morphable import geometry
 from mnemoface_core.resampling import View, halve
 from mnemoface_datasets import warps
 from mnemoface_datasets.face_banks import FaceBank
@@ -34,14 +35,24 @@ class Faces:
     matrices: tf.Tensor
     shapes: tf.Tensor
     visibility: tf.Tensor
+    parameters: tf.Tensor | None
 
 
 class FaceSampler:
-    """Each batch holds `counts[i]` faces of `banks[i]`, in that order."""
+    """Each batch holds `counts[i]` faces of `banks[i]`, in that order.
+
+    Faces are mirrored if there is a `mirror` map of their points. Those with parameters also need
+    the map of their coefficients.
+    """
 
     def __init__(
-        self, banks: Sequence[FaceBank], counts: Sequence[int], mirror: tuple[int, ...] | None
+        self,
+        banks: Sequence[FaceBank],
+        counts: Sequence[int],
+        mirror: tuple[int, ...] | None,
+        coefficient_mirror: np.ndarray | None = None,
     ) -> None:
+        self._coefficient_mirror = coefficient_mirror
         self._counts = counts
         self._mirror = mirror
         # Variables, since tf.data would copy constants of this size into its graph.
@@ -55,6 +66,7 @@ class FaceSampler:
             self._matrices = [warps.frame_matrices(bank.frames) for bank in banks]
             self._shapes = [tf.Variable(bank.shapes, trainable=False) for bank in banks]
             self._visibility = [tf.Variable(bank.visibility, trainable=False) for bank in banks]
+            self._parameters = [tf.Variable(bank.parameters, trainable=False) for bank in banks]
 
     def with_counts(self, counts: Sequence[int]) -> "FaceSampler":
         """A sampler that shares this one's memory."""
@@ -65,8 +77,9 @@ class FaceSampler:
     def replace(self, index: int, bank: FaceBank) -> None:
         """Puts another bank in the place of one, for data sets that are made from now on."""
         other = FaceSampler([bank], [1], self._mirror)
-        for table in ("_canvases", "_halved", "_extents", "_matrices", "_shapes", "_visibility"):
-            getattr(self, table)[index] = getattr(other, table)[0]
+        for name, tables in vars(other).items():
+            if name != "_counts" and isinstance(tables, list):
+                getattr(self, name)[index] = tables[0]
 
     def draw(self, rng: Random, stretch: float) -> Faces:
         """Random faces, stretched and sheared by about `stretch`, and half of them mirrored."""
@@ -80,6 +93,7 @@ class FaceSampler:
 
         count = sum(self._counts)
         shapes, visibility = gather(self._shapes), gather(self._visibility)
+        parameters = gather(self._parameters) if self._parameters[0].shape[1] else None
         sign = tf.ones([count])
         if self._mirror:
             flip = rng.chance([count], 0.5)
@@ -88,10 +102,13 @@ class FaceSampler:
             visibility = tf.where(
                 flip[:, None], tf.gather(visibility, self._mirror, axis=1), visibility
             )
+            if parameters is not None and self._coefficient_mirror is not None:
+                others = geometry.mirrored(parameters, self._coefficient_mirror)
+                parameters = tf.where(flip[:, None], others, parameters)
         wider, shear = tf.exp(rng.normal([count], stretch)), rng.normal([count], stretch)
         change = warps.affine(sign * wider, shear, 0.0, 0.0, 1 / wider, 0.0)
         shapes = warps.transform(tf.linalg.inv(change), shapes)
-        return Faces(rows, gather(self._matrices) @ change, shapes, visibility)
+        return Faces(rows, gather(self._matrices) @ change, shapes, visibility, parameters)
 
     def crop(self, faces: Faces, frames: tf.Tensor, view: View, halved: bool = False) -> tf.Tensor:
         """The views of [batch, 3, 3] frames, which are given in the faces' units.

@@ -8,8 +8,9 @@ import numpy as np
 
 from mnemoface_core import boxes
 from mnemoface_core.files import is_image, walk
+from mnemoface_core.schemes import SEEN
 from mnemoface_datasets.pts import read_pts
-from mnemoface_datasets.records import FACE_VALIDATION_SHARE, SEEN, FaceLabel, split_of
+from mnemoface_datasets.records import FACE_VALIDATION_SHARE, FaceLabel, split_of
 
 # Each folder's subset, and whether it belongs to the test set.
 _FOLDERS = {

@@ -7,7 +7,8 @@ import numpy as np
 from mnemoface_core import boxes
 from mnemoface_core.files import is_image, walk
 from mnemoface_core.mat_files import read_mat
-from mnemoface_datasets.records import FACE_VALIDATION_SHARE, SEEN, FaceLabel, split_of
+from mnemoface_core.schemes import SEEN
+from mnemoface_datasets.records import FACE_VALIDATION_SHARE, FaceLabel, split_of
 
 _SUBSETS = ("AFW", "HELEN", "LFPW", "IBUG")
 

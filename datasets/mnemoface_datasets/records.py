@@ -2,11 +2,12 @@
 
 import dataclasses
 import hashlib
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-UNLABELLED, COVERED, SEEN = 0, 1, 2
+from mnemoface_core import boxes
+from mnemoface_core.schemes import UNLABELLED
 
 # The shares of photos that are held out. Scenes hold few large faces, so they give up more.
 FACE_VALIDATION_SHARE = 0.08
@@ -47,3 +48,54 @@ class SceneLabel:
     boxes: np.ndarray
     invalid: np.ndarray
     clear: np.ndarray
+
+
+@dataclasses.dataclass(frozen=True)
+class LabelledImage:
+    """What label writers take: an image's name, from the label file's folder, and its faces."""
+
+    name: str
+    width: int
+    height: int
+    boxes: np.ndarray
+    points: np.ndarray
+    visibility: np.ndarray
+
+
+def labelled_face(
+    name: str, subset: str, image: Path, points: np.ndarray, visibility: np.ndarray, box: np.ndarray
+) -> FaceLabel | None:
+    """A face of a user's own, or None if it has under two points. A flat box is replaced."""
+    labelled = visibility != UNLABELLED
+    if labelled.sum() < 2:
+        return None
+    points = np.where(labelled[:, None], points, 0)
+    if not np.isfinite(points).all() or not np.ptp(points[labelled], axis=0).any():
+        raise ValueError("its points are not finite, or all lie in one place")
+    if not (boxes.sides(box) > 0).all():
+        box = boxes.around(points[labelled]) + np.array([-0.5, -0.5, 0.5, 0.5])
+    split = split_of(image.stem, FACE_VALIDATION_SHARE)
+    return FaceLabel(name, subset, split, image, box, points, visibility)
+
+
+def named_image(name: str, label_file: Path) -> Path:
+    """The image that a label file names, with either kind of slash.
+
+    Labelling tools often keep only an image's name, and put the images in a folder `images`.
+    """
+    relative = PureWindowsPath(name).as_posix()
+    tries = [label_file.parent / folder / relative for folder in ("", "images", "../images")]
+    if not (found := [path for path in tries if path.is_file()]):
+        raise FileNotFoundError(f"{label_file} names the image {tries[0]}, which does not exist")
+    return found[0]
+
+
+def with_both_splits(labels: list[FaceLabel]) -> list[FaceLabel]:
+    """Where a few photos all fell into one split, the last one goes to validation instead."""
+    if len({label.split for label in labels}) > 1 or len({label.image for label in labels}) < 2:
+        return labels
+    last = max(label.image for label in labels)
+    return [
+        dataclasses.replace(label, split="validation" if label.image == last else "train")
+        for label in labels
+    ]

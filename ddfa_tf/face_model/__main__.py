@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ddfa_tf.face_model.calibration import calibrate
+from ddfa_tf.face_model.calibration import calibrate, with_label_offsets
 from ddfa_tf.face_model.heads import make_heads
 from ddfa_tf.face_model.makehuman import MakeHuman
 from mnemoface_core.flags import parse_flags, require, run_command, setting
+from mnemoface_core.mat_files import read_mat
 from mnemoface_datasets.large_pose_300w import read_300w_lp
 
 
@@ -36,6 +37,10 @@ def main(argv: Sequence[str]) -> None:
     faces = [face for face in read_300w_lp(Path(settings.data_dir)) if face.split == "train"]
     points, poses = (np.array([f.extras[key] for f in faces]) for key in ("fixed_points", "pose"))
     model = calibrate(make_heads(MakeHuman(Path(settings.wheel))), points, poses)
+    # An image that was not turned has 300-W's own labels in its file.
+    plain = [i for i, face in enumerate(faces) if face.name.endswith("_0")]
+    labels = [read_mat(faces[i].image.with_suffix(".mat"), "pt2d")["pt2d"].T - 1.0 for i in plain]
+    model = with_label_offsets(model, points[plain], poses[plain], np.array(labels))
     model.save(settings.output)
     print(f"Wrote {settings.output}: {len(model.vertices.mean)} vertices, from {len(faces)} faces.")
 

@@ -1,5 +1,6 @@
 """Places the 68 landmarks on the head, and turns it upright, as 300W-LP has them."""
 
+import dataclasses
 import itertools
 
 import numpy as np
@@ -8,7 +9,9 @@ import scipy.spatial
 from ddfa_tf.face_model.heads import IDENTITIES, Heads
 from mnemoface_core.morphable import rotations, surface
 from mnemoface_core.morphable.face_model import FaceModel
+from mnemoface_core.morphable.fitting import fit_landmarks
 from mnemoface_core.morphable.geometry import Y_DOWN, ShapeSpace
+from mnemoface_core.morphable.markers import Markers, from_68
 from mnemoface_core.morphable.surface import SurfacePoints
 from mnemoface_core.schemes import IBUG_68
 
@@ -47,6 +50,15 @@ def calibrate(heads: Heads, points: np.ndarray, poses: np.ndarray) -> FaceModel:
     return FaceModel.from_mesh(
         space, heads.triangles, landmarks, heads.expressions, heads.deviations, blends=True
     )
+
+
+def with_label_offsets(
+    model: FaceModel, fixed: np.ndarray, poses: np.ndarray, labels: np.ndarray
+) -> FaceModel:
+    """Learns from faces that have both 300W-LP's fit and 300-W's [faces, 68, 2] labels."""
+    fits = fit_landmarks(model, Markers.of(model, on_outline=False), *from_68(fixed), poses)
+    offsets = Markers.of(model, on_outline=True).adapted(fits, *from_68(labels)).offsets
+    return dataclasses.replace(model, label_offsets=_symmetric(offsets[:68]))
 
 
 def _symmetric(landmarks: np.ndarray) -> np.ndarray:
@@ -93,5 +105,5 @@ def _candidates(heads: Heads) -> SurfacePoints:
     skin = triangles[heads.is_skin[triangles].all(1)]
     points = SurfacePoints(skin.repeat(len(grid), 0), np.tile(grid, (len(skin), 1)) / 8)
     views = rotations.from_euler(np.array([[yaw, 0, 0] for yaw in (-70, 0, 70)]))
-    seen = [surface.are_seen(points.of(mean) @ v.T, mean @ v.T, triangles, 512) for v in views]
+    seen = [surface.are_seen(points.of(mean) @ v.T, mean @ v.T, triangles, 400) for v in views]
     return points[np.any(seen, axis=0)]

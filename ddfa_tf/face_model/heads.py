@@ -50,7 +50,9 @@ def make_heads(body: MakeHuman) -> Heads:
     identity = np.tensordot(mixes.T, heads - mean, 1) / _MIXES**0.5
 
     deviations = [
-        next((v for k, v in _EXPRESSION_DEVIATIONS.items() if name.startswith(k)), _OTHER_EXPRESSIONS)
+        next(
+            (v for k, v in _EXPRESSION_DEVIATIONS.items() if name.startswith(k)), _OTHER_EXPRESSIONS
+        )
         for name in units
     ]
     basis = np.concatenate([identity, [offsets[sources] for offsets in units.values()]])

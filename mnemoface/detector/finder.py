@@ -17,6 +17,7 @@ _LEVEL_TOP = MIN_FACE * _LEVEL_FACTOR
 # A large level runs in tiles, which bounds the memory. Each sees a margin of its neighbours.
 _TILE, _MARGIN = 768, 48
 _SAME_FACE = 0.35
+_MOST_HITS = 25
 
 
 class Finder:
@@ -24,9 +25,9 @@ class Finder:
         self._network = ImageGraph(network, [1, None, None, 3])
 
     def find(
-        self, image: np.ndarray, min_face: float, min_score: float
+        self, image: np.ndarray, min_face: float, min_score: float, most: float = np.inf
     ) -> tuple[np.ndarray, np.ndarray]:
-        """[faces, 4] boxes and their scores, best first."""
+        """[faces, 4] boxes and their scores, best first. More than `most` faces are an error."""
         threshold = np.log(min_score / (1 - min_score))
         found = [np.zeros((0, 5))]
         for level in _pyramid(image, min_face):
@@ -39,7 +40,7 @@ class Finder:
             scores = 1 / (1 + np.exp(-hits[:, :1]))
             found.append(np.hstack([centres - reach, centres + reach, scores]))
         joined = np.concatenate(found)
-        return _merge(joined[:, :4], joined[:, 4])
+        return _merge(joined[:, :4], joined[:, 4], most)
 
     def _cells(self, level: np.ndarray) -> np.ndarray:
         height, width = level.shape[:2]
@@ -71,12 +72,15 @@ def _pyramid(image: np.ndarray, min_face: float) -> Iterator[np.ndarray]:
         scale = 1 / _LEVEL_FACTOR
 
 
-def _merge(boxes: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _merge(boxes: np.ndarray, scores: np.ndarray, most: float) -> tuple[np.ndarray, np.ndarray]:
     """Averages the boxes of each face by their scores. A face takes its best box's score."""
     order = np.argsort(-scores, kind="stable")
     boxes, scores = boxes[order], scores[order]
     merged, best = [], []
     while len(boxes):
+        # A face is hit by the cells near its centre, which are never more than this.
+        if len(merged) + len(boxes) / _MOST_HITS > most:
+            raise ValueError(f"the image exceeds the limit of {most} faces; cut it into parts")
         same = box_math.overlap(boxes[:1], boxes)[0] > _SAME_FACE
         same[0] = True
         weights = scores[same] ** 2

@@ -25,7 +25,9 @@ class Cylinder:
         unrolled[:, :2] = (unrolled[:, :2] - self._low) * self._scale
         self._triangles = triangles[np.ptp(unrolled[triangles, 0], axis=1) < _SIDE / 2]
         self._found, self._weights, _ = draw(unrolled, self._triangles, _SIDE, _SIDE)
-        self._nearest = scipy.ndimage.distance_transform_edt(self._found < 0, return_indices=True)[1]
+        self._nearest = scipy.ndimage.distance_transform_edt(self._found < 0, return_indices=True)[
+            1
+        ]
 
     def anchors(self) -> SurfacePoints:
         """An even grid from ear to ear, and from the forehead to the chin, row by row."""
@@ -44,7 +46,9 @@ class Cylinder:
         depth = self._landmarks[[39, 42], 2].mean() - self._axis[2]
         ends = np.arctan2(offsets[:, 0] * [*_LINE_ENDS, 0, *_LINE_ENDS[::-1]], depth)
         points = self._at(
-            np.linspace(starts, np.stack([ends, starts[:, 1]], -1), LINE_LENGTH, axis=1).reshape(-1, 2)
+            np.linspace(starts, np.stack([ends, starts[:, 1]], -1), LINE_LENGTH, axis=1).reshape(
+                -1, 2
+            )
         )
         rows = 68 + np.arange(17 * LINE_LENGTH).reshape(17, -1)
         rows[:, 0], rows[8] = np.arange(17), 8

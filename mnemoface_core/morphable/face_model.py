@@ -33,6 +33,7 @@ class FaceModel:
         landmarks: The 68 points, with the jaw's fixed on the head.
         lines: The jaw points' marching lines, one after another.
         anchors: The PAF's grid, row by row.
+        label_offsets: [68, 3]: how far 300-W's labellers place their points from the landmarks.
     """
 
     vertices: ShapeSpace
@@ -43,6 +44,7 @@ class FaceModel:
     landmarks: SurfacePoints
     lines: SurfacePoints
     anchors: SurfacePoints
+    label_offsets: np.ndarray
 
     @classmethod
     def from_mesh(
@@ -65,7 +67,8 @@ class FaceModel:
         triangles = np.ascontiguousarray(triangles, np.int32)
         cylinder = Cylinder(mean, triangles, landmarks.of(mean))
         points_sets = landmarks, cylinder.lines(landmarks), cylinder.anchors()
-        return cls(vertices, triangles, expressions, deviations, blends, *points_sets)
+        offsets = np.zeros((68, 3), np.float32)
+        return cls(vertices, triangles, expressions, deviations, blends, *points_sets, offsets)
 
     @property
     def identities(self) -> int:
@@ -92,10 +95,19 @@ class FaceModel:
         order = [self.expressions.index(name.replace("_", "Right")) for name in others]
         return np.concatenate([np.arange(self.identities), np.add(order, self.identities)])
 
+    @property
+    def mean_shape(self) -> np.ndarray:
+        """[68, 2]: the landmarks of the mean face, seen from the front."""
+        return (self.landmarks_and_lines.mean[:68] * geometry.Y_DOWN)[:, :2]
+
     @functools.cached_property
     def ncc(self) -> np.ndarray:
         """[vertices, 3]: the mean shape, scaled to 0..1 on each axis."""
         return (self.vertices.mean - self.vertices.mean.min(0)) / np.ptp(self.vertices.mean, axis=0)
+
+    @functools.cached_property
+    def _landmark_space(self) -> ShapeSpace:
+        return self.space(self.landmarks)
 
     @functools.cached_property
     def landmarks_and_lines(self) -> ShapeSpace:
@@ -113,14 +125,17 @@ class FaceModel:
         near = np.exp(-(squares + np.square(centres).sum(1)) / (2 * reach**2))
         return surface.unit(near @ normals).astype(np.float32)
 
-    def project_landmarks(self, parameters: Array) -> tuple[Array, Array]:
-        """[..., 68, 3] in the picture: with the jaw fixed on the head, and on the outline."""
+    def project_fixed(self, parameters: Array) -> Array:
+        """[..., 68, 3] landmarks in the picture, with the jaw fixed on the head."""
+        return geometry.project(parameters, self._landmark_space)
+
+    def project_outline(self, parameters: Array) -> Array:
+        """[..., 68, 2] landmarks in the picture, with the jaw on the outline."""
         xp = namespace(parameters)
         points = self.landmarks_and_lines.shape(parameters[..., POSE:])
         lines = xp.reshape(points[..., 68:, :], (*xp.shape(points)[:-2], 17, -1, 3))
-        fixed = points[..., :68, :]
-        outline = geometry.marched(parameters, fixed, lines)
-        return geometry.place(parameters, fixed), geometry.place(parameters, outline)
+        outline = geometry.marched(parameters, points[..., :68, :], lines)
+        return geometry.place(parameters, outline)[..., :2]
 
     def cut(self, identities: int) -> "FaceModel":
         """The model with only its first components of identity."""
@@ -140,6 +155,7 @@ class FaceModel:
             "expressions": np.array(self.expressions),
             "deviations": self.deviations.astype(np.float32),
             "blends": np.array(self.blends),
+            "label_offsets": self.label_offsets.astype(np.float32),
         }
         for name in _POINT_SETS:
             points = getattr(self, name)
@@ -156,6 +172,7 @@ class FaceModel:
             arrays["deviations"],
             bool(arrays["blends"]),
             *(SurfacePoints(arrays[f"{n}.vertices"], arrays[f"{n}.weights"]) for n in _POINT_SETS),
+            arrays["label_offsets"],
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -15,6 +15,7 @@ _ROUNDS = 7
 _CHUNK = 64
 _FIRST_POSES = [(*pair, 0) for pair in itertools.product(range(-90, 91, 15), (-30, -10, 10, 30))]
 _STIFF = 1e3
+_YAW_NOISE = 6.0  # Of a hinted yaw, in degrees.
 
 
 def fit_landmarks(
@@ -23,6 +24,7 @@ def fit_landmarks(
     points: np.ndarray,
     labelled: np.ndarray,
     poses: np.ndarray | None = None,
+    yaws: np.ndarray | None = None,
 ) -> np.ndarray:
     """The most probable [faces, parameters], by damped Gauss-Newton steps within the bounds.
 
@@ -30,6 +32,7 @@ def fit_landmarks(
         points: [faces, markers, 2] in the picture.
         labelled: [faces, markers] bool. Each face needs four labelled points or more.
         poses: [faces, 3] yaw, pitch and roll, where they are known. They are then kept.
+        yaws: [faces] rough yaws. The near half of a face says little on how far it has turned.
     """
     if (labelled.sum(1) < 4).any():
         raise ValueError("a face needs four labelled points or more for a 3D fit")
@@ -37,11 +40,12 @@ def fit_landmarks(
     fits = [np.zeros((0, model.parameter_count), np.float32)]
     for start in range(0, len(points), _CHUNK):
         rows = slice(start, start + _CHUNK)
-        used, known = labelled[rows], None if poses is None else poses[rows]
-        parameters, placed = _first_guess(model, markers, points[rows], used, known)
+        used, known, hints = (None if x is None else x[rows] for x in (labelled, poses, yaws))
+        assert used is not None
+        parameters, placed = _first_guess(model, markers, points[rows], used, known, hints)
         targets = frames.to_face(placed, points[rows]).astype(np.float32)
         for _ in range(_ROUNDS):
-            parameters = _improved(model, markers, parameters, targets, used, poses is not None)
+            parameters = _improved(model, markers, parameters, targets, used, known, hints)
         centres, axes = frames.to_points(placed).swapaxes(0, 1)
         fits.append(geometry.moved(parameters, centres, axes).astype(np.float32))
     return np.concatenate(fits)
@@ -60,6 +64,7 @@ def _first_guess(
     points: np.ndarray,
     used: np.ndarray,
     poses: np.ndarray | None,
+    yaws: np.ndarray | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean face at the best pose, and the frames in which it then lies."""
     if poses is not None:
@@ -76,6 +81,8 @@ def _first_guess(
     turned_away = np.maximum(0, -0.2 - geometry.facing(tries, markers.normals))[:, 17:]
     costs = (misses * used[:, None]).sum(-1) / spread[:, None]
     costs += 0.3 * used[:, 17:] @ turned_away.T / used.sum(1, keepdims=True)
+    if yaws is not None:
+        costs += 0.002 * np.abs(yaws[:, None] - np.array(_FIRST_POSES)[:, 0])
     best = costs.argmin(1)
     return tries[best], placed[np.arange(len(best)), best]
 
@@ -86,7 +93,8 @@ def _improved(
     parameters: np.ndarray,
     targets: np.ndarray,
     used: np.ndarray,
-    keep_pose: bool,
+    poses: np.ndarray | None,
+    yaws: np.ndarray | None,
 ) -> np.ndarray:
     shapes, rows = markers.shapes(parameters)
     columns = np.flatnonzero(used.any(0))
@@ -107,7 +115,13 @@ def _improved(
     normal = slopes @ slopes.swapaxes(1, 2)
     diagonal = np.arange(len(units))
     normal[:, diagonal, diagonal] += 1.1 * prior + 1e-4 + _STIFF * held
-    if keep_pose:  # The quaternion may only grow or shrink.
+    if yaws is not None:
+        nudged = parameters[:, None, :4] + 1e-3 * np.eye(5, 4, -1)
+        turns = rotations.turn_from_viewer(nudged) * _NOISE / _YAW_NOISE
+        slope = (turns[:, 1:] - turns[:, :1]) / 1e-3
+        normal[:, :4, :4] += slope[:, :, None] * slope[:, None]
+        pull[:, :4] += slope * (yaws[:, None] * _NOISE / _YAW_NOISE - turns[:, :1])
+    if poses is not None:  # The quaternion may only grow or shrink.
         along = parameters[:, :4] / np.linalg.norm(parameters[:, :4], axis=1, keepdims=True)
         normal[:, :4, :4] += 10 * _STIFF * (np.eye(4) - along[:, :, None] * along[:, None])
     return (parameters + units * np.linalg.solve(normal, pull[..., None])[..., 0]).clip(low, high)

@@ -8,6 +8,7 @@ import dataclasses
 
 import numpy as np
 
+from mnemoface_core import frames
 from mnemoface_core.morphable import rotations
 from mnemoface_core.morphable.arrays import Array, namespace
 
@@ -77,6 +78,15 @@ def moved(parameters: Array, centres: Array, axes: Array) -> Array:
     quaternions = xp.where(quaternions[..., :1] < 0, -quaternions, quaternions)
     shifts = xp.stack([a * u - b * v, b * u + a * v], -1) + centres
     return xp.concatenate([quaternions, shifts, parameters[..., POSE:]], -1)
+
+
+def in_frames(parameters: np.ndarray, placed: np.ndarray) -> np.ndarray:
+    """Parameters in pixels -> the same in the face units of [..., 2] complex frames."""
+    centres, axes = (
+        frames.to_points(-placed[..., 0] / placed[..., 1]),
+        frames.to_points(1 / placed[..., 1]),
+    )
+    return moved(parameters, centres, axes).astype(np.float32)
 
 
 def mirrored(parameters: Array, coefficient_mirror: np.ndarray) -> Array:

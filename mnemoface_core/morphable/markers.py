@@ -10,6 +10,13 @@ from mnemoface_core.morphable.geometry import POSE, ShapeSpace
 from mnemoface_core.schemes import AFLW_FROM_IBUG
 
 COUNT = 68 + 21
+_OUTLIER = 0.03  # A miss beyond this, in face units, counts less than its square.
+
+
+def from_68(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[faces, 68, 2] -> the points of all markers, and which of them are labelled."""
+    points = np.pad(points, [(0, 0), (0, COUNT - 68), (0, 0)])
+    return points, np.broadcast_to(np.arange(COUNT) < 68, points.shape[:2])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,7 +26,7 @@ class Markers:
     Attributes:
         space: The markers, and after them the marching lines.
         normals: [markers, 3].
-        on_outline: Whether the jaw's points follow the outline, or are fixed on the head.
+        on_outline: Whether the 68 are placed as 300-W's are, or as 300W-LP's fixed ones.
         offsets: [markers, 3]: how far the labellers place each from the model's own.
     """
 
@@ -38,7 +45,8 @@ class Markers:
             for part in (model.landmarks_and_lines.mean, model.landmarks_and_lines.basis)
         )
         normals = mix @ model.normals(model.landmarks)
-        return cls(ShapeSpace(mean, basis), normals, on_outline, np.zeros((COUNT, 3), np.float32))
+        offsets = mix @ model.label_offsets * on_outline
+        return cls(ShapeSpace(mean, basis), normals, on_outline, offsets)
 
     def shapes(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[faces, markers, 3] in the model's frame, and the rows of `space` that they are."""
@@ -54,13 +62,22 @@ class Markers:
         """[faces, markers, 2] in the picture."""
         return geometry.place(parameters, self.shapes(parameters)[0])[..., :2]
 
-    def steady_error(
+    def adapted(
+        self, parameters: np.ndarray, points: np.ndarray, labelled: np.ndarray
+    ) -> "Markers":
+        """With the offsets that bring these fits nearest to their [faces, markers, 2] labels."""
+        markers = self
+        for _ in range(4):
+            offsets = markers.offsets + markers._steady_error(parameters, points, labelled)
+            markers = dataclasses.replace(markers, offsets=offsets)
+        return markers
+
+    def _steady_error(
         self, parameters: np.ndarray, points: np.ndarray, labelled: np.ndarray
     ) -> np.ndarray:
-        """[markers, 3]: the further offsets that bring these fits nearest to their labels."""
         scales = np.square(parameters[:, :4]).sum(1)[:, None, None]
         misses = (points - self.project(parameters)) / scales * labelled[..., None]
-        weights = labelled / np.maximum(np.linalg.norm(misses, axis=-1), 0.03) * 0.03
+        weights = labelled / np.maximum(np.linalg.norm(misses, axis=-1) / _OUTLIER, 1)
         views = rotations.unit_matrix(parameters[:, :4])[:, :2] * geometry.Y_DOWN[:2, None]
         normal = np.einsum("fm,fij->mij", weights, views.swapaxes(1, 2) @ views) + np.eye(3)
         pull = ((weights[..., None] * misses) @ views).sum(0)

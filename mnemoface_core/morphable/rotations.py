@@ -40,6 +40,12 @@ def unit_matrix(quaternions: Array) -> Array:
     return scaled_matrix(quaternions) / (scales[..., None, None] + 1e-12)
 
 
+def turn_from_viewer(quaternions: np.ndarray) -> np.ndarray:
+    """[..., 4] -> degrees that the viewer is off to the head's side: a yaw that ignores the roll."""
+    toward = scaled_matrix(quaternions)[..., 2, :]
+    return np.degrees(np.arctan2(toward[..., 0], toward[..., 2]))
+
+
 def to_quaternions(matrices: np.ndarray) -> np.ndarray:
     """[..., 3, 3] rotations -> unit quaternions. Of q and -q it is the one with w >= 0."""
     rotations = Rotation.from_matrix(matrices.reshape(-1, 3, 3))
@@ -54,13 +60,16 @@ def from_euler(angles: np.ndarray) -> np.ndarray:
 
 
 def to_euler(matrices: np.ndarray) -> np.ndarray:
-    """[..., 3, 3] -> yaw, from -90 to 90, pitch and roll in degrees.
+    """[..., 3, 3] -> yaw, pitch from -90 to 90, and roll, in degrees.
 
     At a yaw of 90 degrees pitch and roll turn about one axis; the roll is then 0.
     """
     m = np.moveaxis(np.asarray(matrices, float), (-2, -1), (0, 1))
-    cosine = np.hypot(m[0, 0], m[0, 1])
-    locked = cosine < 1e-6
-    pitch = np.where(locked, np.arctan2(-m[2, 1], m[1, 1]), np.arctan2(m[1, 2], m[2, 2]))
-    roll = np.where(locked, 0.0, np.arctan2(m[0, 1], m[0, 0]))
+    locked = np.hypot(m[0, 0], m[0, 1]) < 1e-6
+    sign = np.where(m[2, 2] < 0, -1, 1)  # Of the yaw's cosine: a head may turn beyond profile.
+    cosine = sign * np.hypot(m[0, 0], m[0, 1])
+    pitch = np.where(
+        locked, np.arctan2(-m[2, 1], m[1, 1]), np.arctan2(sign * m[1, 2], sign * m[2, 2])
+    )
+    roll = np.where(locked, 0.0, np.arctan2(sign * m[0, 1], sign * m[0, 0]))
     return np.degrees(np.stack([np.arctan2(-m[0, 2], cosine), pitch, roll], -1))

@@ -6,10 +6,6 @@ import numpy as np
 
 import mnemoface_ops
 
-_DEPTH_SIDE = 128
-# How far a point may lie behind the nearest surface and still be seen, in the mesh's size.
-_DEPTH_TOLERANCE = 0.02
-
 
 @dataclasses.dataclass(frozen=True)
 class SurfacePoints:
@@ -73,11 +69,11 @@ def drawn_points(
 
 
 def are_seen(
-    points: np.ndarray, vertices: np.ndarray, triangles: np.ndarray, side: int = _DEPTH_SIDE
+    points: np.ndarray, vertices: np.ndarray, triangles: np.ndarray, side: int = 48
 ) -> np.ndarray:
     """[points] bool: whether the mesh leaves each of its points uncovered. z is toward the viewer.
 
-    The test draws the mesh at `side` px. A point on the outline counts as seen.
+    The test draws the mesh at `side` px, and forgives 1 px, to the side and in depth.
     """
     low, size = vertices.min(0), np.ptp(vertices, axis=0)[:2].max() + 1e-12
     scale = (side - 3) / size
@@ -85,4 +81,4 @@ def are_seen(
     x, y, z = ((points - low) * scale + 1).T
     x, y = (axis.astype(int).clip(0, side - 2) for axis in (x, y))
     farthest = np.min([depths[y + i, x + j] for i in (0, 1) for j in (0, 1)], axis=0)
-    return z >= farthest - _DEPTH_TOLERANCE * side
+    return z >= farthest - 1

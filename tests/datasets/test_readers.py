@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import small_data
-from mnemoface_datasets import records
 from mnemoface_datasets.coco import read_coco
 from mnemoface_datasets.ibug_300w import read_300w
 from mnemoface_datasets.pts import format_pts, read_pts
@@ -87,7 +86,7 @@ def test_coco_is_offset_by_half_a_pixel_and_masks_unlabelled_points(tmp_path):
     (tmp_path / "a.json").write_text((tmp_path / "a.json").read_text(), encoding="utf-8-sig")
     whole, partial = read_coco(tmp_path / "a.json")
     np.testing.assert_allclose(whole.points, small_data.drawn_face(0)[1][:12])
-    assert np.flatnonzero(partial.visibility == records.UNLABELLED).tolist() == [3]
+    assert np.flatnonzero(partial.visibility == 0).tolist() == [3]
 
 
 def test_a_coco_file_without_its_image_names_it(tmp_path):

@@ -47,7 +47,9 @@ def test_project_patches(batch, channels, outputs):
 def test_kernels_refuse_weights_of_the_wrong_shape():
     ops, images = compiled_ops(), tf.zeros([1, 4, 4, 8])
     with pytest.raises(tf.errors.InvalidArgumentError, match="must have shape"):
-        ops.mnemoface_fused_conv(images, tf.zeros([1, 3, 3, 7, 16]), tf.zeros(16), [], 1, False, False)
+        ops.mnemoface_fused_conv(
+            images, tf.zeros([1, 3, 3, 7, 16]), tf.zeros(16), [], 1, False, False
+        )
     with pytest.raises(tf.errors.InvalidArgumentError, match="must have shape"):
         ops.mnemoface_project_patches(
             images, tf.zeros([1, 3, 2]), tf.zeros([2, 1, 4, 4, 8, 16]), tf.zeros([2, 16])

@@ -1,16 +1,18 @@
-"""MDM's training batches: augmented crops for the descent and for the coarse step."""
+"""Training batches of faces: augmented crops for a network and for its coarse step."""
 
 import dataclasses
 import math
 
 import tensorflow as tf
 
-from mdm_tf.settings import COARSE_VIEW, MdmSettings
+from mnemoface_core.coarse import COARSE_VIEW
 from mnemoface_core.flags import setting
+from mnemoface_core.morphable import geometry
+from mnemoface_core.resampling import View
+from mnemoface_core.schemes import COVERED
 from mnemoface_datasets import occlusion, photometric, warps
 from mnemoface_datasets.face_sampler import Faces, FaceSampler
 from mnemoface_datasets.randomness import Random
-from mnemoface_datasets.records import COVERED
 
 Batch = dict[str, tf.Tensor]
 
@@ -20,7 +22,7 @@ class AugmentationSettings:
     shift_jitter: float = setting(0.035, "The deviation of the frame's centre, in face sizes.")
     scale_jitter: float = setting(0.05, "The deviation of the log of the frame's size.")
     roll_jitter: float = setting(5.0, "The deviation of the frame's roll, in degrees.")
-    stretch: float = setting(0.04, "The deviation of the face's aspect and shear.")
+    stretch: float = setting(0.04, "In 2D, the deviation of the face's aspect and shear.")
     astray_share: float = setting(0.02, "The share of frames far off, which teach a low score.")
     covered_share: float = setting(0.35, "The share of faces with a patch laid over them.")
     cut_off_share: float = setting(0.1, "The share of faces at the edge of their photo.")
@@ -28,7 +30,7 @@ class AugmentationSettings:
 
 
 def make_batch(
-    rng: Random, sampler: FaceSampler, model: MdmSettings, settings: AugmentationSettings
+    rng: Random, sampler: FaceSampler, view: View, coarse: bool, settings: AugmentationSettings
 ) -> Batch:
     """Crops with their labels in face units, and crops and frames for the coarse step."""
     faces = sampler.draw(rng, settings.stretch)
@@ -42,16 +44,20 @@ def make_batch(
         tf.where(astray, rng.uniform([count], -math.pi, math.pi), roll),
         rng.normal([count, 2], spread[:, None] * settings.shift_jitter),
     )
-    shapes = warps.transform(tf.linalg.inv(frames), faces.shapes)
-    crops = sampler.crop(faces, frames, model.view)
-    crops, hidden = _degrade(rng, crops, shapes, model.face_size, settings)
+    inverse = tf.linalg.inv(frames)
+    shapes = warps.transform(inverse, faces.shapes)
+    crops = sampler.crop(faces, frames, view)
+    crops, hidden = _degrade(rng, crops, shapes, view.face, settings)
     batch = {
         "crops": crops,
         "shapes": shapes,
         "visibility": tf.where(hidden, tf.minimum(faces.visibility, COVERED), faces.visibility),
         "astray": astray,
     }
-    return batch | (_coarse_batch(rng, sampler, faces, settings) if model.coarse_step else {})
+    if faces.parameters is not None:
+        batch["draws"] = rng.uniform([count])  # For what a loss does at random.
+        batch["parameters"] = geometry.moved(faces.parameters, inverse[:, :2, 2], inverse[:, :2, 0])
+    return batch | (_coarse_batch(rng, sampler, faces, settings) if coarse else {})
 
 
 def _coarse_batch(

@@ -1,0 +1,45 @@
+"""Trains the cascade once for each cost and each choice of streams, and prints a table.
+
+python -m ddfa_tf.ablation --config=ablation --data_dir=DATA --train_dir=RUNS
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import keras
+
+from ddfa_tf.lessons import Lessons
+from ddfa_tf.task import DdfaTask
+from ddfa_tf.train import CONFIGS, GROUPS
+from mnemoface_core.flags import parse_flags, run_command
+from mnemoface_core.training import Trainer
+from mnemoface_datasets.catalog import Catalog
+
+_VARIANTS = (
+    *((cost, "paf") for cost in ("pdc", "vdc", "wpdc", "owpdc", "distance")),
+    *(("distance", streams) for streams in ("pncc", "both")),
+)
+
+
+def main(argv: Sequence[str]) -> None:
+    groups = parse_flags(argv, __doc__, GROUPS, CONFIGS)
+    model, sources, lesson, augmentation, cost, training, data = groups
+    lessons = Lessons(model, sources, lesson, Catalog(data), training.seed)
+    print("| Cost | Streams | Validation NME | Seconds of training |\n| --- | --- | --- | --- |")
+    for name, streams in _VARIANTS:
+        run = dataclasses.replace(
+            training, train_dir=str(Path(training.train_dir, f"{name}-{streams}"))
+        )
+        variant = dataclasses.replace(model, streams=streams)
+        keras.utils.set_random_seed(training.seed)
+        task = DdfaTask(variant, lessons, augmentation, dataclasses.replace(cost, cost=name), run)
+        progress = Trainer(task, run).run()
+        print(
+            f"| {name} | {streams} | {progress.best_error:.2f} | {progress.seconds:.0f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    run_command(main)

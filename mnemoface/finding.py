@@ -1,0 +1,58 @@
+"""Finds faces: a detector proposes boxes, and the landmark networks confirm them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mnemoface import defaults, selection
+from mnemoface.detector import SHIPPED_WEIGHTS
+from mnemoface.detector.finder import MIN_FACE, Finder
+from mnemoface.detector.network import DetectorNetwork
+from mnemoface.given_boxes import Boxes, checked_boxes
+from mnemoface.loading import Folder, OnFirstUse
+from mnemoface.methods import Results
+from mnemoface_core import boxes as box_math
+
+Detector = Callable[[np.ndarray], Boxes] | Folder | None
+
+
+class Search:
+    """`Aligner`'s settings of these names, and the two halves of the search that they govern."""
+
+    def __init__(
+        self, detector: Detector, min_score: float, min_face: float, max_faces: int | None
+    ) -> None:
+        if not 0 <= min_score <= 1:
+            raise ValueError(f"min_score must be from 0 to 1, not {min_score!r}")
+        if not min_face >= MIN_FACE:
+            raise ValueError(f"min_face must be {MIN_FACE} px or more, not {min_face!r}")
+        if max_faces is not None and not (max_faces >= 1 and max_faces == int(max_faces)):
+            raise ValueError(f"max_faces must be a whole number from 1, not {max_faces!r}")
+        self.min_score, self._min_face = min_score, min_face
+        self.max_faces = None if max_faces is None else int(max_faces)
+        self._detector: Callable[[np.ndarray], Boxes] | OnFirstUse[Finder]
+        if callable(detector):
+            self._detector = detector
+        else:
+            self._detector = OnFirstUse(Finder, DetectorNetwork, detector or SHIPPED_WEIGHTS)
+            if detector:
+                self._detector.settings()
+
+    def propose(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Candidate boxes, and their scores if the detector has any."""
+        if callable(self._detector):
+            return checked_boxes(self._detector(image)), None
+        boxes, scores = self._detector.get().find(
+            image, self._min_face, selection.CANDIDATE_SCORE, defaults.MOST_FACES
+        )
+        large = box_math.sides(boxes).max(-1) >= self._min_face
+        return boxes[large], scores[large]
+
+    def confirm(
+        self, boxes: np.ndarray, detection: np.ndarray | None, results: Results
+    ) -> np.ndarray:
+        """The rows of the candidates that are faces, largest first. Their scores become joint ones."""
+        if detection is not None:
+            results.scores[:] = selection.joint_score(detection, results.scores)
+        rows = selection.select(boxes, results.scores, results.landmarks, self.min_score)
+        return rows[: self.max_faces]
