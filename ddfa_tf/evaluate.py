@@ -39,9 +39,7 @@ def main(argv: Sequence[str]) -> None:
         yaw, pitch, roll = angles = scoring.pose_errors(
             faces, rotations.unit_matrix(steps[:, -1, :4])
         )
-        print(
-            f"Pose error: yaw {yaw:.2f}, pitch {pitch:.2f}, roll {roll:.2f}, mean {angles.mean():.2f}"
-        )
+        print(f"Pose: yaw {yaw:.2f}, pitch {pitch:.2f}, roll {roll:.2f}, mean {angles.mean():.2f}")
 
 
 if __name__ == "__main__":

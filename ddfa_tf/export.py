@@ -6,10 +6,10 @@ python -m ddfa_tf.export --export_dir=DIR [--checkpoint_dir=RUN]
 from collections.abc import Sequence
 
 import tensorflow as tf
-from mnemoface_core.crop_export import ExportSettings, Outputs, export, quality_outputs
 
 import ddfa_tf
 from ddfa_tf.model import Ddfa
+from mnemoface_core.crop_export import ExportSettings, Outputs, export, quality_outputs
 from mnemoface_core.flags import parse_flags, run_command
 from mnemoface_core.morphable import geometry, rotations
 

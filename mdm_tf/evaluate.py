@@ -1,4 +1,4 @@
-"""Scores an MDM on the complete 68-point faces of a data set, from the set's own boxes.
+"""Scores an MDM from a data set's own boxes. With 68 points, only complete faces count.
 
 python -m mdm_tf.evaluate --data_dir=DATA [--checkpoint_dir=RUN]
 """
@@ -17,12 +17,13 @@ from mnemoface_core.error_curves import draw_error_curves
 from mnemoface_core.flags import parse_flags, run_command, setting
 from mnemoface_datasets import ibug_300w
 from mnemoface_datasets.catalog import Catalog, DataSettings, column, complete_faces
+from mnemoface_datasets.face_banks import in_scheme
 
 
 @dataclasses.dataclass(frozen=True)
 class EvaluationSettings:
     checkpoint_dir: str = setting("", "The model's folder. By default, the shipped weights.")
-    dataset: str = setting("300w", "300w, or the name of a COCO keypoint file.")
+    dataset: str = setting("300w", "300w, a label file, or a folder of .pts files.")
     split: str = setting("test", "Only 300-W has a test split.", ["train", "validation", "test"])
     curve: str = setting("out/error_curve.png", "Where to draw the cumulative error curve.")
 
@@ -39,11 +40,19 @@ def groups_of(subsets: np.ndarray) -> dict[str, np.ndarray]:
 def main(argv: Sequence[str]) -> None:
     settings, data = parse_flags(argv, __doc__, (EvaluationSettings, DataSettings))
     model = Mdm.from_folder(settings.checkpoint_dir or mdm_tf.SHIPPED_WEIGHTS)
-    if model.settings.points != 68:
-        raise ValueError(f"this protocol needs 68 points; the model has {model.settings.points}")
-    examples = complete_faces(Catalog(data).faces(settings.dataset, settings.split))
+    examples = Catalog(data).faces(settings.dataset, settings.split)
+    examples = in_scheme(examples, model.settings.points, settings.dataset)
+    by_eyes = model.settings.points == 68
+    examples = complete_faces(examples) if by_eyes else examples
     fits = Fitter(model).fit([example["image"] for example in examples], column(examples, "box"))
-    errors = metrics.nme(fits.steps, column(examples, "points")[:, None])
+    truth, visibility, boxes = (
+        column(examples, k)[:, None] for k in ("points", "visibility", "box")
+    )
+    errors = (
+        metrics.nme(fits.steps, truth)
+        if by_eyes
+        else metrics.box_nme(fits.steps, truth, visibility > 0, boxes)
+    )
     groups = groups_of(column(examples, "subset").astype(str))
 
     steps = [f"step {step + 1}" for step in range(errors.shape[1] - 1)]
@@ -53,9 +62,8 @@ def main(argv: Sequence[str]) -> None:
         figures = [*(100 * errors[members].mean(0)), 100 * metrics.auc(final)]
         cells = "".join(f"{figure:>10.2f}" for figure in figures)
         print(f"{name:<14}{members.sum():>10}{cells}{metrics.failure_rate(final):>10.2%}")
-    print(
-        f"NME is in % of the outer eye corners' distance. AUC and failures: {metrics.FAILURE:.0%}."
-    )
+    unit = "the outer eye corners' distance" if by_eyes else "the box's size"
+    print(f"NME is in % of {unit}. AUC and failures: {metrics.FAILURE:.0%}.")
     draw_error_curves(
         {name: errors[rows, -1] for name, rows in groups.items()}, Path(settings.curve)
     )

@@ -1,15 +1,19 @@
 """Joins MDM, its data and its losses for the training loop."""
 
+import dataclasses
+
 import keras
 import numpy as np
 import tensorflow as tf
 
 from mdm_tf import losses
 from mdm_tf.fitter import Fitter
+from mdm_tf.framing import face_frames
 from mdm_tf.model import Descent, Mdm
 from mdm_tf.settings import MdmSettings
 from mnemoface_core import frames, metrics, schemes
 from mnemoface_core.coarse import coarse_loss
+from mnemoface_core.flags import require
 from mnemoface_core.layers import Dense, distances
 from mnemoface_core.quality import quality_losses
 from mnemoface_core.schemes import UNLABELLED
@@ -33,9 +37,14 @@ class MdmTask:
         training: TrainingSettings,
         catalog: Catalog,
     ) -> None:
-        self.model = Mdm(settings)
         self._augmentation, self._loss, self._training = augmentation, loss, training
         self._shares = parse_shares(sources.datasets)
+        if not settings.points:
+            first = catalog.faces(next(iter(self._shares)), "train")[0]
+            settings = dataclasses.replace(settings, points=len(first["points"]))
+        if loss.loss == "interocular":
+            require(settings.points == 68, loss, "loss", "another, where the points are not the 68")
+        self.model = Mdm(settings)
         sets, self._validation = (
             [
                 face_banks.in_scheme(catalog.faces(name, split), settings.points, name)
@@ -43,9 +52,10 @@ class MdmTask:
             ]
             for split in ("train", "validation")
         )
-        scheme = schemes.scheme_for(settings.points)
-        mirror = scheme.mirror if scheme else None
-        banks = face_banks.face_banks(sets, canvas_for(settings.view), mirror)
+        mirror = schemes.parse_mirror(settings.mirror, settings.points)
+        known = settings.points == 68 and not settings.mirror
+        wanted = None if known else face_frames([face for faces in sets for face in faces])
+        banks = face_banks.face_banks(sets, canvas_for(settings.view), mirror, wanted)
         self.model.mean_shape.assign(_mean_of(banks[0].shapes, mirror))
         shares, scenes = list(self._shares.values()), sources.scenes(catalog)
         self._feed = FaceFeed(banks, shares, scenes, settings.view, training, mirror)

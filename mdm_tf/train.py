@@ -1,13 +1,18 @@
 """Trains MDM.
 
 python -m mdm_tf.train --config=default --data_dir=DATA --train_dir=RUN
+python -m mdm_tf.train --config=own --data_dir=DATA --datasets=labels.json --train_dir=RUN
+
+--pretrained_model_checkpoint_path=shipped starts from the shipped weights.
 """
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
 import keras
 
+import mdm_tf
 from mdm_tf.losses import LossSettings
 from mdm_tf.settings import MdmSettings
 from mdm_tf.task import MdmTask
@@ -26,6 +31,9 @@ GROUPS = (
 
 def main(argv: Sequence[str]) -> None:
     model, sources, augmentation, loss, training, data = parse_flags(argv, __doc__, GROUPS, CONFIGS)
+    if training.pretrained_model_checkpoint_path == "shipped":
+        start = str(mdm_tf.SHIPPED_WEIGHTS)
+        training = dataclasses.replace(training, pretrained_model_checkpoint_path=start)
     keras.utils.set_random_seed(training.seed)
     task = MdmTask(model, sources, augmentation, loss, training, Catalog(data))
     Trainer(task, training).run()

@@ -11,8 +11,8 @@ from mnemoface_core.schemes import REGIONS
 _MAX_SIZE = 8192
 # The eyes' centres, the nose's tip and the mouth's corners in ArcFace's crop of 112 px.
 _ARCFACE_POINTS = np.array(
-    [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
-)  # fmt: skip
+    [[38.2946, 73.5318, 56.0252, 41.5493, 70.7299], [51.6963, 51.5014, 71.7366, 92.3655, 92.2041]]
+).T
 
 
 class Crop(NamedTuple):

@@ -42,7 +42,7 @@ class Face:
         return self.landmarks[REGIONS[name]]
 
     def crop(self, image: ImageLike, style: str = "arcface", size: int | None = None) -> Crop:
-        """The face cut from its image, as "arcface" (112 px by default) or "ffhq" (1,024) frames it."""
+        """The face cut from its image, framed as "arcface" (112 px) or "ffhq" (1,024 px)."""
         return aligned_crop(read_image(image), self.landmarks, style, size)
 
     def to_dict(self) -> dict[str, Any]:

@@ -51,7 +51,7 @@ class Search:
     def confirm(
         self, boxes: np.ndarray, detection: np.ndarray | None, results: Results
     ) -> np.ndarray:
-        """The rows of the candidates that are faces, largest first. Their scores become joint ones."""
+        """The rows of the candidates that are faces, largest first. Scores become joint ones."""
         if detection is not None:
             results.scores[:] = selection.joint_score(detection, results.scores)
         rows = selection.select(boxes, results.scores, results.landmarks, self.min_score)

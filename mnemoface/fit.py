@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Pose:
-    """Degrees: yaw > 0 turns the nose to the image's left, pitch > 0 looks up, roll > 0 is clockwise.
+    """The head's rotation, in degrees.
 
-    `matrix` is the head's rotation, with x right, y up and z toward the viewer.
+    Yaw > 0 turns the nose to the image's left, pitch > 0 looks up, and roll > 0 is clockwise.
+    `matrix` is the same rotation, with x right, y up and z toward the viewer.
     """
 
     yaw: float

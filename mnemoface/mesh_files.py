@@ -15,7 +15,7 @@ def mesh_files(mesh: trimesh.Trimesh, kind: str, stem: str) -> dict[str, bytes]:
         coloured.visual = mesh.visual.to_color()
         return {f"{stem}.ply": coloured.export(file_type="ply", vertex_normal=True)}
     image = mesh.visual.material.baseColorTexture
-    # An OBJ cannot name a file with a space in it. The digest keeps it apart from other runs' files.
+    # An OBJ cannot name a file with a space. The digest keeps it apart from other runs' files.
     digest = hashlib.sha256(image.tobytes()).hexdigest()[:8]
     name = f"{re.sub(r'[^A-Za-z0-9.-]', '_', stem)}.{digest}.texture"
     plain = mesh.copy(include_cache=True)

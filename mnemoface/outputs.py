@@ -59,7 +59,7 @@ def _png(pixels: np.ndarray, notes: PngImagePlugin.PngInfo | None = None) -> byt
 
 
 def _depth_png(depths: np.ndarray) -> bytes:
-    """16 bits: 0 beside the faces, and 1 to 65535 from the z of the note `far` to that of `near`."""
+    """16 bits: 0 beside the faces, and 1 to 65535 from the z in the note `far` to `near`."""
     drawn = ~np.isnan(depths)
     far, near = (depths[drawn].min(), depths[drawn].max() + 1e-3) if drawn.any() else (0.0, 1.0)
     levels, notes = np.zeros(depths.shape, np.uint16), PngImagePlugin.PngInfo()

@@ -15,7 +15,7 @@ def joint_score(detection: np.ndarray, fit: np.ndarray) -> np.ndarray:
 
 
 def distinct(landmarks: np.ndarray) -> np.ndarray:
-    """[faces] bool: False for a fit that repeats an earlier one. Boxes that differ can lead there."""
+    """[faces] bool: False for a fit that repeats an earlier one. Unlike boxes can lead there."""
     extents, kept = box_math.around(landmarks), np.ones(len(landmarks), bool)
     for i in range(len(kept) - 1):
         if kept[i]:

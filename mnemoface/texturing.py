@@ -1,4 +1,4 @@
-"""Textures a fitted mesh from its photo. What the photo does not show is taken from the other side."""
+"""Textures a fitted mesh from its photo. What that hides is taken from the other side."""
 
 import cv2
 import numpy as np

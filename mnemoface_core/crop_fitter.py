@@ -54,6 +54,7 @@ class CropFitter(abc.ABC):
 
         self._view = view
         self._mean_shape = mean_shape
+        self._framing = frames.inverse(frames.from_shapes(mean_shape, mean_shape))
         self._network = ImageGraph(joined, view.batch_shape)
         self._coarse = ImageGraph(coarse, COARSE_VIEW.batch_shape) if coarse else None
 
@@ -78,7 +79,8 @@ class CropFitter(abc.ABC):
         return fits
 
     def frames_of(self, landmarks: np.ndarray) -> np.ndarray:
-        return frames.from_shapes(landmarks, self._mean_shape)
+        """The frames that lie about these shapes as the network's does about its mean shape."""
+        return frames.compose(frames.from_shapes(landmarks, self._mean_shape), self._framing)
 
     def locate(self, images: Images, placed: np.ndarray) -> np.ndarray:
         """The coarse step alone: rough [faces, 2] frames -> the faces' own."""

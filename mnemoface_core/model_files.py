@@ -90,13 +90,16 @@ class StoredModel(keras.Model):
         return cls(settings)
 
     def take_weights(self, folder: str | os.PathLike[str]) -> int:
-        """Takes another model's weights, of any kind, where name and shape agree. Counts them."""
+        """Takes another model's weights, of any kind, where name and shape agree. Counts them.
+
+        Weights with no layer's name before theirs describe the data, and are not taken.
+        """
         path = Path(folder, MODEL_FILE)
         _, arrays = read(path, None)
         shared = [
             (name, variable)
             for name, variable in self.named_weights()
-            if name in arrays and arrays[name].shape == tuple(variable.shape)
+            if name in arrays and arrays[name].shape == tuple(variable.shape) and "." in name
         ]
         if not any(name.endswith("kernel") for name, _ in shared):
             raise ModelFileError(f"{path} shares no layer with this network")

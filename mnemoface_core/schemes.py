@@ -1,6 +1,7 @@
 """Landmark schemes: what the numbered points mean. Left and right are the subject's."""
 
 import dataclasses
+import re
 
 import numpy as np
 
@@ -70,6 +71,24 @@ AFLW_EAR_LOBES = (12, 16)
 def scheme_for(points: int) -> Scheme | None:
     """The scheme that has this many points, if it is a known one."""
     return IBUG_68 if points == 68 else None
+
+
+def parse_mirror(pairs: str, points: int) -> tuple[int, ...] | None:
+    """The mirror map of pairs such as "0:5,1:4". The other points keep their places.
+
+    Without pairs it is the known scheme's map, if there is one. "none" is no map.
+    """
+    if pairs in ("", "none"):
+        return scheme.mirror if not pairs and (scheme := scheme_for(points)) else None
+    found = [re.fullmatch(r"\s*(\d+)\s*:\s*(\d+)\s*", pair) for pair in pairs.split(",")]
+    indices = [int(index) for pair in found if pair for index in pair.groups()]
+    if not all(found) or len(set(indices)) < len(indices) or max(indices) >= points:
+        raise ValueError(
+            f"--mirror must be pairs such as 0:5,1:4, of points from 0 to {points - 1} that each "
+            f"appear once, not {pairs!r}"
+        )
+    partners = {index: indices[place ^ 1] for place, index in enumerate(indices)}
+    return tuple(partners.get(index, index) for index in range(points))
 
 
 def aflw_as_ibug(values: np.ndarray) -> np.ndarray:

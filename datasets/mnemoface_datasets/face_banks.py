@@ -47,9 +47,16 @@ def in_scheme(examples: Sequence[Example], points: int, name: str) -> list[Examp
 
 
 def face_banks(
-    sets: Sequence[Sequence[Example]], view: resampling.View, mirror: tuple[int, ...] | None
+    sets: Sequence[Sequence[Example]],
+    view: resampling.View,
+    mirror: tuple[int, ...] | None,
+    wanted: np.ndarray | None = None,
 ) -> list[FaceBank]:
-    """One bank for each set of examples."""
+    """One bank for each set of examples.
+
+    A face's frame is the extent of its points. With frames that are `wanted` for the examples, some
+    of them NaN, it lies about that extent as those do on average.
+    """
     examples = [example for examples in sets for example in examples]
     visibility = np.array([example["visibility"] for example in examples])
     if unlabelled := np.flatnonzero(~visibility.any(0)).tolist():
@@ -57,6 +64,10 @@ def face_banks(
     shapes = np.array([example["points"] for example in examples], float)
     shapes, mean_shape = complete_shapes(shapes, visibility != UNLABELLED, mirror)
     placed = frames.from_shapes(shapes, mean_shape)
+    if wanted is not None:
+        centres, axes = frames.compose(frames.inverse(placed), wanted)[~np.isnan(wanted[:, 0])].T
+        centre = np.median(centres.real) * (mirror is None) + 1j * np.median(centres.imag)
+        placed = frames.compose(placed, np.array([centre, np.median(np.abs(axes))]))
     shapes = frames.to_face(placed, shapes)
     banks, end = [], 0
     for members in sets:

@@ -82,10 +82,7 @@ def moved(parameters: Array, centres: Array, axes: Array) -> Array:
 
 def in_frames(parameters: np.ndarray, placed: np.ndarray) -> np.ndarray:
     """Parameters in pixels -> the same in the face units of [..., 2] complex frames."""
-    centres, axes = (
-        frames.to_points(-placed[..., 0] / placed[..., 1]),
-        frames.to_points(1 / placed[..., 1]),
-    )
+    centres, axes = np.moveaxis(frames.to_points(frames.inverse(placed)), -2, 0)
     return moved(parameters, centres, axes).astype(np.float32)
 
 

@@ -41,7 +41,7 @@ def unit_matrix(quaternions: Array) -> Array:
 
 
 def turn_from_viewer(quaternions: np.ndarray) -> np.ndarray:
-    """[..., 4] -> degrees that the viewer is off to the head's side: a yaw that ignores the roll."""
+    """[..., 4] -> degrees that the viewer is to the head's side: a yaw that ignores the roll."""
     toward = scaled_matrix(quaternions)[..., 2, :]
     return np.degrees(np.arctan2(toward[..., 0], toward[..., 2]))
 
