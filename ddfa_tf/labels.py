@@ -17,7 +17,7 @@ from mnemoface_datasets.catalog import Catalog, Example, column
 
 _KIND = "fitted labels 1"  # The number changes with the fitter, so that old fits are made anew.
 _FACES_FOR_OFFSETS = 1500
-_FEWEST_POINTS = 6
+FEWEST_POINTS = 6
 _MOST_YAW = 85
 _SAME_BOX = 0.99
 
@@ -27,7 +27,7 @@ def marked_faces(catalog: Catalog, name: str, split: str) -> list[Example]:
 
     A name such as "a.json+b.json" adds the second file's labels to the first one's faces.
     """
-    first, *others = (_as_markers(catalog.faces(part, split), part) for part in name.split("+"))
+    first, *others = (as_markers(catalog.faces(part, split), part) for part in name.split("+"))
     by_image: dict[str, list[Example]] = {}
     for face in first:
         by_image.setdefault(_image_name(face), []).append(face)
@@ -38,7 +38,7 @@ def marked_faces(catalog: Catalog, name: str, split: str) -> list[Example]:
                 face["points"][new], face["visibility"][new] = (
                     other[key][new] for key in ("points", "visibility")
                 )
-    return [face for face in first if np.count_nonzero(face["visibility"]) >= _FEWEST_POINTS]
+    return [face for face in first if np.count_nonzero(face["visibility"]) >= FEWEST_POINTS]
 
 
 def fitted_parameters(faces: Sequence[Example], model: FaceModel, cache: Path) -> np.ndarray:
@@ -82,7 +82,7 @@ def _refit(faces: Sequence[Example], model: FaceModel) -> np.ndarray:
     return geometry.moved(parameters, placed[:, 0], placed[:, 1]).astype(np.float32)
 
 
-def _as_markers(faces: Sequence[Example], name: str) -> list[Example]:
+def as_markers(faces: Sequence[Example], name: str) -> list[Example]:
     count = len(faces[0]["points"])
     if count not in (68, 21):
         raise ValueError(

@@ -10,7 +10,7 @@ from mnemoface_core.schemes import REGIONS
 
 _MAX_SIZE = 8192
 # The eyes' centres, the nose's tip and the mouth's corners in ArcFace's crop of 112 px.
-_ARCFACE_POINTS = np.array(
+ARCFACE_POINTS = np.array(
     [[38.2946, 73.5318, 56.0252, 41.5493, 70.7299], [51.6963, 51.5014, 71.7366, 92.3655, 92.2041]]
 ).T
 
@@ -31,7 +31,7 @@ def five_points(landmarks: np.ndarray) -> np.ndarray:
 
 
 def _arcface(points: np.ndarray) -> np.ndarray:
-    centre, axis = frames.between(points, (_ARCFACE_POINTS - 55.5) / 112, np.ones(5, bool))
+    centre, axis = frames.between(points, (ARCFACE_POINTS - 55.5) / 112, np.ones(5, bool))
     return np.array([-centre, 1]) / axis
 
 

@@ -8,6 +8,7 @@ import pytest
 import mnemoface
 from helpers import PORTRAIT
 from mnemoface import cli
+from mnemoface_core.morphable.face_model import FaceModel
 
 
 def pytest_addoption(parser):
@@ -61,3 +62,19 @@ def command(capsys, monkeypatch, tmp_path):
         return Outcome(ended.value.code, lines, printed.err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def aligner_3d():
+    return mnemoface.Aligner("3d")
+
+
+@pytest.fixture(scope="session")
+def face_3d(aligner_3d, portrait):
+    (found,) = aligner_3d(portrait)
+    return found
+
+
+@pytest.fixture(scope="session")
+def face_model():
+    return FaceModel.load().cut(30)

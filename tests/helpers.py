@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from matplotlib import cbook
 
+from mnemoface_core.morphable.fitting import posed
+
 ROOT = Path(__file__).parents[1]
 PORTRAIT = Path(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))
 
@@ -67,3 +69,15 @@ def run_python(code, *arguments, **environment):
     )
     assert result.returncode == 0, result.stderr
     return result
+
+
+def random_parameters(model, poses, seed=0):
+    """Likely faces at [faces, 3] yaws, pitches and rolls, in face units."""
+    parameters = posed(model, np.array(poses, float))
+    noise = np.random.default_rng(seed).normal(0, 0.5, (len(poses), len(model.deviations)))
+    parameters[:, 6:] = noise * model.deviations
+    return parameters.clip(*model.bounds)
+
+
+def files_in(folder):
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())

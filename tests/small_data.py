@@ -5,9 +5,12 @@ import json
 
 import cv2
 import numpy as np
+import scipy.io
 from PIL import Image
 
+from helpers import random_parameters
 from mnemoface_core import boxes, schemes
+from mnemoface_core.morphable import geometry, surface
 from mnemoface_datasets import records
 from mnemoface_datasets.pts import format_pts
 
@@ -114,3 +117,49 @@ def write_scenes(root):
         lines += [f"0--Parade/{name}.jpg", "1", f"{x0} {y0} {x1 - x0} {y1 - y0} 0 0 0 0 0 0 "]
     (root / "wider_face_split").mkdir()
     (root / "wider_face_split/wider_face_train_bbx_gt.txt").write_text("\n".join(lines))
+
+
+def write_fits(folder, stems, model):
+    """Files that serve as 300W-LP's and as AFLW2000-3D's. Returns the parameters."""
+    poses = np.random.default_rng(0).uniform(-1, 1, (len(stems), 3)) * (70, 15, 15)
+    fits = geometry.moved(random_parameters(model, poses), np.array([64, 70]), np.array([60, 0]))
+    for stem, pose, fit in zip(stems, poses, fits.astype(np.float32), strict=True):
+        covered, points = surface.drawn_points(
+            geometry.project(fit, model.vertices), model.triangles, 128, 128
+        )
+        image = np.full((128, 128, 3), 40, np.uint8)
+        image[covered] = 255 * points.of(model.ncc)
+        save(folder / f"{stem}.jpg", image)
+        fixed, shape = model.project_fixed(fit) + np.array([1, 1, 0]), np.zeros(199)
+        shape[: model.identities] = fit[6 : 6 + model.identities]
+        content = {
+            "Pose_Para": [*np.radians(pose[[1, 0, 2]]), 0, 0, 0, 1],
+            "Shape_Para": shape[:, None],
+            "Exp_Para": fit[-29:, None],
+            "pt3d_68": fixed.T,
+        }
+        scipy.io.savemat(folder / f"{stem}.mat", content)
+        (landmarks := folder.parent / "landmarks" / folder.name).mkdir(parents=True, exist_ok=True)
+        both = {"pts_3d": fixed[:, :2], "pts_2d": model.project_outline(fit) + 1}
+        scipy.io.savemat(landmarks / f"{stem}_pts.mat", both)
+    return fits
+
+
+def write_basel(folder, model):
+    """The model's first 5 identities and 29 expressions in the layout of Basel's files."""
+    folder.mkdir()
+    basis, landmarks = (
+        1e5 * model.vertices.basis.reshape(len(model.deviations), -1).T,
+        model.landmarks,
+    )
+    keypoints = landmarks.vertices[np.arange(68), landmarks.weights.argmax(1)]
+    shape = {
+        "mu_shape": 1e5 * model.vertices.mean.reshape(-1, 1) + 7,
+        "w": basis[:, :5] / 300,
+        "sigma": np.full((5, 1), 300.0),
+        "tri": (model.triangles[:, ::-1].T + 1).astype(np.uint16),
+        "keypoints": (keypoints[None] + 1).astype(np.uint16),
+    }
+    scipy.io.savemat(folder / "Model_Shape.mat", shape)
+    expression = {"mu_exp": np.full((len(basis), 1), -7.0), "w_exp": basis[:, -29:] / 5}
+    scipy.io.savemat(folder / "Model_Exp.mat", expression)

@@ -8,14 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from helpers import PORTRAIT, group_photo, run_python, wall
+from helpers import PORTRAIT, files_in, group_photo, run_python, wall
 from mnemoface import defaults
 from mnemoface_datasets.pts import read_pts
 from small_data import save
-
-
-def files_in(folder):
-    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
 
 
 def test_the_line_and_the_saved_files_hold_the_apis_result(command, portrait, face, tmp_path):
@@ -34,7 +30,7 @@ def test_photos_without_a_face_keep_their_place(command, portrait, tmp_path):
     images = [portrait, wall(), group_photo(portrait), wall(1, 1), wall(10, 800)]
     for name, image in zip("abcde", images, strict=True):
         save(tmp_path / f"in/{name}.png", image)
-    outcome = command("align", "in", "--save", "overlay,pts")
+    outcome = command("align", "in", "--mode", "both", "--save", ",".join(defaults.OUTPUTS))
     assert (outcome.status, [len(line["faces"]) for line in outcome.lines]) == (0, [1, 0, 3, 0, 0])
     assert [name for name in files_in(tmp_path / "out") if name.endswith(".pts")] == [
         "a.pts",
@@ -99,6 +95,9 @@ def test_a_bad_box_or_box_file_names_the_format(command, tmp_path):
     ("flags", "message"),
     [
         (["--save", "gif"], defaults.OUTPUTS[0]),
+        (["--save", "obj"], "needs --mode 3d"),
+        (["--crop-size", "0"], "size"),
+        (["--model-3d", "x"], "not used in mode '2d'"),
         (["--min-face", "5"], "min_face"),
         (["--model-2d", "nowhere"], "nowhere"),
     ],
@@ -133,3 +132,32 @@ def test_a_closed_pipe_ends_quietly():
     result = subprocess.run(arguments, stdout=writing, stderr=subprocess.PIPE, text=True)
     os.close(writing)
     assert (result.returncode, result.stderr) == (141, "")
+
+
+def test_a_stopped_run_goes_on_where_it_was(command, portrait, tmp_path, monkeypatch):
+    for name in "abc":
+        save(tmp_path / f"in/{name}.png", portrait)
+    whole = command("align", "in", "--resume", "whole.jsonl").lines
+    text = (tmp_path / "whole.jsonl").read_text()
+    assert [json.loads(line) for line in text.splitlines()] == whole
+    (tmp_path / "cut.jsonl").write_text(text[: len(text) // 2])
+    (tmp_path / "in/a.png").write_text("It is not read again.")
+    outcome = command("align", "in", "--resume", "cut.jsonl", "--save", "pts")
+    assert (outcome.status, outcome.lines[0], len(outcome.lines)) == (0, whole[0], 3)
+    assert len((tmp_path / "cut.jsonl").read_text().splitlines()) == 3
+    assert files_in(tmp_path / "out") == ["b.pts", "c.pts"]
+
+
+def test_a_file_of_something_else_is_not_resumed(command, tmp_path):
+    (tmp_path / "notes.txt").write_text("My notes")
+    outcome = command("align", PORTRAIT, "--resume", "notes.txt")
+    assert (outcome.status, (tmp_path / "notes.txt").read_text()) == (2, "My notes")
+
+
+def test_an_image_with_too_many_faces_is_refused_alone(command, portrait, tmp_path, monkeypatch):
+    monkeypatch.setattr(defaults, "MOST_FACES", 20)
+    save(tmp_path / "a.png", np.tile(portrait[::4, ::4], (6, 6, 1)))
+    save(tmp_path / "b.png", portrait)
+    crowd, single = command("align", ".").lines
+    assert "limit of 20 faces" in crowd["error"]
+    assert len(single["faces"]) == 1
