@@ -20,10 +20,11 @@ def write_720p(path: Path, image: np.ndarray, count: int) -> None:
     """H.264 at 30 frames a second, in which the picture sways across the frame."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("h264", rate=30, options={"preset": "veryfast"})
-        stream.width, stream.height, stream.pix_fmt = 1280, 720, "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = 1280, 720, "yuv420p"
         for index in range(count):
             matrix = cv2.getRotationMatrix2D((0, 0), 5 * np.sin(index / 20), 720 / len(image))
             matrix[0, 2] = 330 + 150 * np.sin(index / 30)
-            frame = cv2.warpAffine(image, matrix, (1280, 720))
+            frame = np.asarray(cv2.warpAffine(image, matrix, (1280, 720)), np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
         container.mux(stream.encode())

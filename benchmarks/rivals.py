@@ -31,7 +31,8 @@ def mobilenet() -> Any:
     That is the shape of 3DDFA_V2's network. Its weights are random, which does not change its time.
     """
     random = np.random.default_rng(0)
-    nodes, weights = [], []
+    nodes: list[Any] = []
+    weights: list[Any] = []
 
     def add(kind: str, *shapes: tuple[int, ...], **attributes: Any) -> None:
         names = [f"w{len(weights) + i}" for i in range(len(shapes))]

@@ -52,9 +52,9 @@ def table(options: argparse.Namespace) -> Table:
         f"{theirs:.2f}",
         f"{theirs / ours:.1f}",
     )
-    for name, job in (
+    for name, extra in (
         ("An FFHQ crop of 1,024 px", lambda: face.crop(image, "ffhq")),
         ("A 3D overlay", lambda: draw(image, [face])),
         ("A textured mesh", lambda: face.fit and face.fit.textured(image)),
     ):
-        yield name, f"{common.milliseconds(job)[0]:.2f}", "", "", ""
+        yield name, f"{common.milliseconds(extra)[0]:.2f}", "", "", ""

@@ -19,7 +19,13 @@ class ConvStack(Block):
         super().__init__(name)
         self.pools = pools
         self.convs = [
-            Conv(f"{name}.conv{i + 1}", *widths[i : i + 2], *((2 + stride, stride), (3, 1))[i > 0])
+            Conv(
+                f"{name}.conv{i + 1}",
+                widths[i],
+                widths[i + 1],
+                3 if i else 2 + stride,
+                1 if i else stride,
+            )
             for i in range(len(widths) - 1)
         ]
         self.inputs = (-(-side // stride) >> pools) ** 2 * widths[-1]

@@ -104,7 +104,7 @@ class Lessons:
             )
         random, profiled = np.random.default_rng(seed), []
         rows = np.resize(random.permutation(rows), settings.profiled_faces)
-        for row, frame in zip(rows, self.frames_of(parameters[rows]), strict=True):
+        for row, frame in zip(rows.tolist(), self.frames_of(parameters[rows]), strict=True):
             part = resampling.excerpt(faces[row]["image"], frame, self._canvas)
             fit = geometry.moved(parameters[row], part.shift, np.array([part.scale.mean(), 0]))
             turns = np.arange(abs(yaws[row]) + _LEAST_TURN, 90.01, _YAW_STEP)

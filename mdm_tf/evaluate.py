@@ -11,6 +11,7 @@ import numpy as np
 
 import mdm_tf
 from mdm_tf.fitter import Fitter
+from mdm_tf.framing import starting_boxes
 from mdm_tf.model import Mdm
 from mnemoface_core import metrics
 from mnemoface_core.error_curves import draw_error_curves
@@ -44,14 +45,13 @@ def main(argv: Sequence[str]) -> None:
     examples = in_scheme(examples, model.settings.points, settings.dataset)
     by_eyes = model.settings.points == 68
     examples = complete_faces(examples) if by_eyes else examples
-    fits = Fitter(model).fit([example["image"] for example in examples], column(examples, "box"))
-    truth, visibility, boxes = (
-        column(examples, k)[:, None] for k in ("points", "visibility", "box")
-    )
+    boxes = starting_boxes(examples, model.mean_shape.numpy())
+    fits = Fitter(model).fit([example["image"] for example in examples], boxes)
+    truth, visibility = (column(examples, key)[:, None] for key in ("points", "visibility"))
     errors = (
         metrics.nme(fits.steps, truth)
         if by_eyes
-        else metrics.box_nme(fits.steps, truth, visibility > 0, boxes)
+        else metrics.box_nme(fits.steps, truth, visibility > 0, boxes[:, None])
     )
     groups = groups_of(column(examples, "subset").astype(str))
 

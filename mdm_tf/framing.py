@@ -12,11 +12,13 @@ import mdm_tf
 from mdm_tf.fitter import Fitter
 from mdm_tf.model import Mdm
 from mnemoface_core import frames
+from mnemoface_core.schemes import UNLABELLED
 from mnemoface_datasets.catalog import Example, column
 
 _MOST_FACES = 100
 _WIDENINGS = (1.0, 1.5, 2.25)
 _SURE = 0.8
+_UNLIKE = 1.35
 
 
 def face_frames(examples: Sequence[Example]) -> np.ndarray:
@@ -35,3 +37,13 @@ def face_frames(examples: Sequence[Example]) -> np.ndarray:
         found[rows[better]] = fitter.frames_of(fits.landmarks[better])
         scores[better] = fits.scores[better]
     return found if (scores > _SURE).mean() > 0.5 else boxed
+
+
+def starting_boxes(examples: Sequence[Example], mean_shape: np.ndarray) -> np.ndarray:
+    """The labels' boxes; or, if the model frames faces far wider, its frames about their points."""
+    boxes, labelled = column(examples, "box"), column(examples, "visibility") != UNLABELLED
+    own = frames.between(mean_shape, column(examples, "points"), labelled)
+    sizes = np.abs(own[:, 1:])
+    if np.median(sizes / np.abs(frames.from_boxes(boxes)[:, 1:])) < _UNLIKE:
+        return boxes
+    return np.tile(frames.to_points(own[:, 0]), 2) + sizes * [-0.5, -0.5, 0.5, 0.5]

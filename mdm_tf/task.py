@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from mdm_tf import losses
 from mdm_tf.fitter import Fitter
-from mdm_tf.framing import face_frames
+from mdm_tf.framing import face_frames, starting_boxes
 from mdm_tf.model import Descent, Mdm
 from mdm_tf.settings import MdmSettings
 from mnemoface_core import frames, metrics, schemes
@@ -114,7 +114,10 @@ class MdmTask:
         fitter = Fitter(self.model)
         figures = {"error": 0.0, "mean_shape_error": 0.0}
         for (name, share), examples in zip(self._shares.items(), self._validation, strict=True):
-            boxes, truth = column(examples, "box"), column(examples, "points")
+            boxes, truth = (
+                starting_boxes(examples, self.model.mean_shape.numpy()),
+                column(examples, "points"),
+            )
             labelled = column(examples, "visibility") != UNLABELLED
             fitted = fitter.fit([example["image"] for example in examples], boxes).landmarks
             start = frames.to_picture(frames.from_boxes(boxes), self.model.mean_shape.numpy())

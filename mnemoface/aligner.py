@@ -45,7 +45,9 @@ class Aligner:
         max_faces: int | None = None,
     ) -> None:
         self.mode = mode
-        self._search = Search(detector, min_score, min_face, max_faces)
+        judged = detector is None and (model_2d, model_3d) != (None, None)
+        judge = Methods("2d", None, None) if judged else None
+        self._search = Search(detector, min_score, min_face, max_faces, judge)
         self._methods = Methods(mode, model_2d, model_3d)
 
     @property

@@ -66,9 +66,22 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     return options
 
 
-def _run(options: argparse.Namespace) -> int:
+def _start_tensorflow() -> None:
+    """Its first notes on oneDNN and CUDA heed no log level, and say nothing to our users."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as standard_error:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            import tensorflow as tf
+
+            tf.config.list_physical_devices()
+        finally:
+            os.dup2(standard_error.fileno(), 2)
+
+
+def _run(options: argparse.Namespace) -> int:
+    _start_tensorflow()
     from PIL import Image
 
     from mnemoface.align_command import align

@@ -51,7 +51,8 @@ def overlay_writer(path: Path) -> Iterator[Writer]:
     """H.264 in MP4, with each frame at its own time."""
     with av.open(f"file:{path}", "w", "mp4", {"movflags": "faststart"}) as container:
         stream = container.add_stream("h264", options={"preset": "veryfast", "crf": "20"})
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
+        codec = stream.codec_context
+        codec.pix_fmt, codec.time_base = "yuv420p", _TICK
         last = None
 
         def write(frame: Frame) -> None:
@@ -60,7 +61,7 @@ def overlay_writer(path: Path) -> Iterator[Writer]:
             pixels = draw(frame.image, frame.faces)
             height, width = (side + side % 2 for side in pixels.shape[:2])  # As 4:2:0 needs them.
             if last is None:
-                stream.height, stream.width = height, width
+                codec.height, codec.width = height, width
             edges = [(0, height - pixels.shape[0]), (0, width - pixels.shape[1]), (0, 0)]
             picture = av.VideoFrame.from_ndarray(np.pad(pixels, edges, "edge"), "rgb24")
             last = max(round(frame.time / _TICK), 0 if last is None else last + 1)

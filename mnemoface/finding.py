@@ -10,18 +10,28 @@ from mnemoface.detector.finder import MIN_FACE, Finder
 from mnemoface.detector.network import DetectorNetwork
 from mnemoface.given_boxes import Boxes, checked_boxes
 from mnemoface.loading import Folder, OnFirstUse
-from mnemoface.methods import Results
+from mnemoface.methods import Methods, Results
 from mnemoface_core import boxes as box_math
 
 Detector = Callable[[np.ndarray], Boxes] | Folder | None
 
 
 class Search:
-    """`Aligner`'s settings of these names, and the two halves of the search that they govern."""
+    """`Aligner`'s settings of these names, and the two halves of the search that they govern.
+
+    Networks of a user's own may never have seen what is no face. With them, a `judge` confirms the
+    finds of the shipped detector first.
+    """
 
     def __init__(
-        self, detector: Detector, min_score: float, min_face: float, max_faces: int | None
+        self,
+        detector: Detector,
+        min_score: float,
+        min_face: float,
+        max_faces: int | None,
+        judge: Methods | None,
     ) -> None:
+        self._judge = judge
         if not 0 <= min_score <= 1:
             raise ValueError(f"min_score must be from 0 to 1, not {min_score!r}")
         if not min_face >= MIN_FACE:
@@ -46,7 +56,11 @@ class Search:
             image, self._min_face, selection.CANDIDATE_SCORE, defaults.MOST_FACES
         )
         large = box_math.sides(boxes).max(-1) >= self._min_face
-        return boxes[large], scores[large]
+        boxes, scores = boxes[large], scores[large]
+        if self._judge and len(boxes):
+            results = self._judge.fit([image] * len(boxes), boxes)
+            return boxes[self.confirm(boxes, scores, results)], None
+        return boxes, scores
 
     def confirm(
         self, boxes: np.ndarray, detection: np.ndarray | None, results: Results

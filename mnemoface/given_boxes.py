@@ -8,7 +8,7 @@ import numpy as np
 
 from mnemoface.defaults import MOST_FACES
 
-Boxes = Sequence[Sequence[float]] | np.ndarray
+Boxes = Sequence[Sequence[float] | np.ndarray] | np.ndarray
 
 _FORMAT = "(x0, y0, x1, y1) in pixels, with x1 - x0 and y1 - y0 at least 1"
 _FARTHEST = 1e7

@@ -94,9 +94,12 @@ class Methods:
         angles, fixed = rotations.to_euler(matrices).tolist(), model.project_fixed(parameters)
         return [
             Fit(
-                model, parameters[i].copy(), fixed[i].copy(), Pose(*pose, matrix=matrices[i].copy())
+                model,
+                parameters[i].copy(),
+                fixed[i].copy(),
+                Pose(yaw, pitch, roll, matrices[i].copy()),
             )
-            for i, pose in enumerate(angles)
+            for i, (yaw, pitch, roll) in enumerate(angles)
         ]
 
     def _run(self, fit: Callable[[CropFitter], Fits]) -> Results:

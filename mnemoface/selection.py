@@ -5,13 +5,18 @@ import numpy as np
 from mnemoface_core import boxes as box_math
 
 # The detector passes on doubtful finds too, since the landmark model can confirm them.
-CANDIDATE_SCORE = 0.25
+CANDIDATE_SCORE = 0.2
+# The weight of the fit's log odds beside the detector's, and the prior odds against a candidate.
+_FIT_WEIGHT, _ODDS_AGAINST = 0.5, 2.7
+_SUREST = 0.998
 _SAME_FACE = 0.5
 
 
 def joint_score(detection: np.ndarray, fit: np.ndarray) -> np.ndarray:
-    """The score of a find, from the detector's and the landmark model's."""
-    return np.sqrt(detection * fit)
+    """The score of a find, from the detector's and the landmark model's. A bad fit stays bad."""
+    found, fitted = (p / (1 - p) for p in (detection.clip(0, _SUREST), fit.clip(0, _SUREST)))
+    odds = found * fitted**_FIT_WEIGHT
+    return np.minimum(odds / (odds + _ODDS_AGAINST), fit)
 
 
 def distinct(landmarks: np.ndarray) -> np.ndarray:
@@ -26,10 +31,9 @@ def distinct(landmarks: np.ndarray) -> np.ndarray:
 def select(
     boxes: np.ndarray, scores: np.ndarray, landmarks: np.ndarray, min_score: float
 ) -> np.ndarray:
-    """The rows of the candidates that score enough, each face once, largest first."""
+    """The rows of the candidates that score enough, largest first. Of repeats, the first stays."""
     rows = np.flatnonzero(scores >= min_score)
     if len(rows) > 1:
-        rows = rows[np.argsort(-scores[rows], kind="stable")]
         rows = rows[distinct(landmarks[rows])]
         rows = rows[np.argsort(-box_math.area(boxes[rows]), kind="stable")]
     return rows

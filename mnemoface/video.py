@@ -87,6 +87,8 @@ def _decoded(
                 yield from stream.decode()  # The whole frames that the decoder still holds.
                 raise
     declared = (container.duration or 0) / av.time_base
+    if container.format.name == "avi":  # Its duration is guessed anew from the size that is left.
+        declared = float(stream.frames * (stream.time_base or 0))
     if end < declared - _SLACK_SECONDS and not 0 < stream.frames <= packets:
         raise EOFError(f"it ends at {end:.2f} s of {declared:.2f} s")
 

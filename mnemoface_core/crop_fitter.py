@@ -19,6 +19,8 @@ _CHUNK = 32
 _REFIT_BEYOND = (0.09, 0.16)
 # The coarse step is less exact on a face that is rolled this far, so it looks again.
 _RELOCATE_BEYOND = np.radians(35)
+_SURE = 0.9
+_BOX_BONUS = 0.05  # Of two poor fits, the one from the box is seldom as far off.
 
 Images = Sequence[np.ndarray]
 
@@ -64,8 +66,17 @@ class CropFitter(abc.ABC):
 
     def fit(self, images: Images, boxes: np.ndarray) -> Fits:
         """Fits the face in `boxes[i]` of `images[i]`, for each i."""
-        placed = self.locate(images, frames.from_boxes(boxes))
-        return self.follow(images, placed) if self._coarse else self.fit_in_frames(images, placed)
+        boxed = frames.from_boxes(boxes)
+        if self._coarse is None:
+            return self.fit_in_frames(images, boxed)
+        fits = self.follow(images, self.locate(images, boxed))
+        if (doubtful := np.flatnonzero(fits.scores < _SURE)).size:
+            # The coarse step may have misled it. Try from the box itself.
+            own = [images[i] for i in doubtful.tolist()]
+            first = self.fit_in_frames(own, boxed[doubtful])
+            second = self.follow(own, self.frames_of(first.landmarks))
+            fits.update(doubtful, second, second.scores + _BOX_BONUS > fits.scores[doubtful])
+        return fits
 
     def follow(self, images: Images, placed: np.ndarray) -> Fits:
         """Fits faces in frames that are nearly their own, and again where they were not."""
@@ -74,7 +85,9 @@ class CropFitter(abc.ABC):
         drift = np.abs((own - placed) / placed[:, 1:])
         if (again := np.flatnonzero((drift > _REFIT_BEYOND).any(1))).size:
             fits.update(
-                again, self.fit_in_frames([images[i] for i in again], own[again]), slice(None)
+                again,
+                self.fit_in_frames([images[i] for i in again.tolist()], own[again]),
+                slice(None),
             )
         return fits
 
@@ -88,7 +101,7 @@ class CropFitter(abc.ABC):
             return placed
         located = self._relocate(images, placed)
         if (rolled := np.flatnonzero(np.abs(np.angle(located[:, 1])) > _RELOCATE_BEYOND)).size:
-            located[rolled] = self._relocate([images[i] for i in rolled], located[rolled])
+            located[rolled] = self._relocate([images[i] for i in rolled.tolist()], located[rolled])
         return located
 
     def fit_in_frames(self, images: Images, placed: np.ndarray) -> Fits:

@@ -5,9 +5,9 @@ import shlex
 import shutil
 
 import pytest
-from helpers import PORTRAIT, ROOT
 
 from benchmarks.clips import write_720p
+from helpers import PORTRAIT, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -5,13 +5,15 @@ weights are NumPy arrays, which are packed once, as the graph is traced. With te
 the stock ops run.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 import tensorflow as tf
 
 from mnemoface_ops.library import compiled_ops
 from mnemoface_ops.patches import extract_patches
 
-Weights = np.ndarray | tf.Tensor
+Weights: TypeAlias = np.ndarray | tf.Tensor
 
 _PANEL = 16
 

@@ -5,6 +5,7 @@ A builder's config is named by a digest of its labels and images, so edited data
 
 import hashlib
 import os
+import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -58,9 +59,11 @@ class _Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type
 
     def prepare(self) -> None:
         """`download_and_prepare`, without looking for a prepared copy on the network."""
+        state = random.getstate()  # TFDS draws names from it, and Keras the seeds of weights.
         self.download_and_prepare(
             download_config=tfds.download.DownloadConfig(try_download_gcs=False)
         )
+        random.setstate(state)
 
     def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
         splits = sorted({label.split for label in self._labels})

@@ -26,6 +26,7 @@ class AugmentationSettings:
     astray_share: float = setting(0.02, "The share of frames far off, which teach a low score.")
     covered_share: float = setting(0.35, "The share of faces with a patch laid over them.")
     cut_off_share: float = setting(0.1, "The share of faces at the edge of their photo.")
+    coarse_cut_off_share: float = setting(0.25, "The same share, for the coarse step.")
     blurred_share: float = setting(0.15, "The share of faces at a lower resolution.")
 
 
@@ -72,7 +73,9 @@ def _coarse_batch(
     true = tf.linalg.inv(frames)
     crops = sampler.crop(faces, frames, COARSE_VIEW, halved=True)
     shapes = warps.transform(true, faces.shapes)
-    settings = dataclasses.replace(settings, blurred_share=0.0, cut_off_share=0.25)
+    settings = dataclasses.replace(
+        settings, blurred_share=0.0, cut_off_share=settings.coarse_cut_off_share
+    )
     columns = [true[:, 0, 2], true[:, 1, 2], -tf.math.log(size), tf.cos(roll), -tf.sin(roll)]
     return {
         "coarse_crops": _degrade(rng, crops, shapes, COARSE_VIEW.face, settings)[0],

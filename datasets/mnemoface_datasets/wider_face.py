@@ -15,7 +15,7 @@ _HEAVY = 2
 
 def read_wider_face(data_dir: Path) -> list[SceneLabel]:
     """WIDER's training photos as "train" and "validation", and its validation photos as "test"."""
-    labels = []
+    labels: list[SceneLabel] = []
     for path in walk(data_dir):
         if path.name in _LISTS:
             labels += _read_list(path, path.absolute().parent.parent / _LISTS[path.name] / "images")

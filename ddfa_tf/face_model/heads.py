@@ -49,14 +49,14 @@ def make_heads(body: MakeHuman) -> Heads:
     mixes *= np.sign(mixes[0])
     identity = np.tensordot(mixes.T, heads - mean, 1) / _MIXES**0.5
 
-    deviations = [
+    usual = [
         next(
             (v for k, v in _EXPRESSION_DEVIATIONS.items() if name.startswith(k)), _OTHER_EXPRESSIONS
         )
         for name in units
     ]
     basis = np.concatenate([identity, [offsets[sources] for offsets in units.values()]])
-    deviations = np.concatenate([np.ones(IDENTITIES), deviations])
+    deviations = np.concatenate([np.ones(IDENTITIES), usual])
     space = ShapeSpace(*(_with_even_border(part, triangles) for part in (mean, basis)))
     return Heads(space, triangles, tuple(units), deviations, sources, is_skin)
 

@@ -76,14 +76,15 @@ def _merge(boxes: np.ndarray, scores: np.ndarray, most: float) -> tuple[np.ndarr
     """Averages the boxes of each face by their scores. A face takes its best box's score."""
     order = np.argsort(-scores, kind="stable")
     boxes, scores = boxes[order], scores[order]
-    merged, best = [], []
+    merged: list[np.ndarray] = []
+    best = []
     while len(boxes):
         # A face is hit by the cells near its centre, which are never more than this.
         if len(merged) + len(boxes) / _MOST_HITS > most:
             raise ValueError(f"the image exceeds the limit of {most} faces; cut it into parts")
         same = box_math.overlap(boxes[:1], boxes)[0] > _SAME_FACE
         same[0] = True
-        weights = scores[same] ** 2
+        weights = scores[same] ** 6
         merged.append(weights @ boxes[same] / weights.sum())
         best.append(scores[0])
         boxes, scores = boxes[~same], scores[~same]

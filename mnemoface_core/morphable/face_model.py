@@ -171,8 +171,11 @@ class FaceModel:
             tuple(arrays["expressions"].tolist()),
             arrays["deviations"],
             bool(arrays["blends"]),
-            *(SurfacePoints(arrays[f"{n}.vertices"], arrays[f"{n}.weights"]) for n in _POINT_SETS),
-            arrays["label_offsets"],
+            label_offsets=arrays["label_offsets"],
+            **{
+                n: SurfacePoints(arrays[f"{n}.vertices"], arrays[f"{n}.weights"])
+                for n in _POINT_SETS
+            },
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

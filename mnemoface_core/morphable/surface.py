@@ -73,7 +73,7 @@ def are_seen(
 ) -> np.ndarray:
     """[points] bool: whether the mesh leaves each of its points uncovered. z is toward the viewer.
 
-    The test draws the mesh at `side` px, and forgives 1 px, to the side and in depth.
+    The test draws the mesh at `side` px, and forgives 1 px to the side and 1.5 in depth.
     """
     low, size = vertices.min(0), np.ptp(vertices, axis=0)[:2].max() + 1e-12
     scale = (side - 3) / size
@@ -81,4 +81,4 @@ def are_seen(
     x, y, z = ((points - low) * scale + 1).T
     x, y = (axis.astype(int).clip(0, side - 2) for axis in (x, y))
     farthest = np.min([depths[y + i, x + j] for i in (0, 1) for j in (0, 1)], axis=0)
-    return z >= farthest - 1
+    return z >= farthest - 1.5

@@ -11,7 +11,7 @@ from PIL import Image
 
 from helpers import PORTRAIT, error, files_in, group_photo, resized, wall, warped
 from mnemoface import Aligner
-from mnemoface_core.morphable import rotations
+from mnemoface_core.morphable import rotations, surface
 from mnemoface_core.schemes import IBUG_68
 from small_data import save
 
@@ -85,8 +85,8 @@ def test_a_moved_export_has_the_geometry_and_a_mark_on_its_cheek(
     np.testing.assert_allclose(
         mesh.triangles, (expected.vertices * [1, -1, 1])[expected.triangles], atol=0.01
     )
-    outward = ((mesh.triangles_center - mesh.centroid) * mesh.face_normals).sum(1) > 0
-    assert np.average(outward, weights=mesh.area_faces) > 0.85
+    seen = surface.draw(expected.vertices, expected.triangles, *portrait.shape[:2])[0]
+    assert (mesh.face_normals[seen[seen >= 0], 2] > 0).mean() > 0.97
 
     colours = (mesh.visual if kind == "ply" else mesh.visual.to_color()).vertex_colors.astype(int)
     green = mesh.vertices[colours[:, 1] - colours[:, 0] > 120]

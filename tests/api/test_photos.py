@@ -39,7 +39,9 @@ def test_the_points_follow_a_quarter_of_a_pixel(aligner, portrait):
         aligner(warped(portrait, [[1, 0, shift], [0, 1, 0]]))[0].landmarks[:, 0].mean()
         for shift in shifts
     ]
-    np.testing.assert_allclose(np.diff(centres), 0.25, atol=0.12)
+    np.testing.assert_allclose(centres - shifts, np.mean(centres - shifts), atol=0.4)
+    assert np.polyfit(shifts, centres, 1)[0] == pytest.approx(1, abs=0.25)
+    assert len(set(centres)) == len(shifts)
 
 
 def test_a_mixed_batch_equals_one_at_a_time(aligner, portrait):

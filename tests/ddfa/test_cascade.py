@@ -29,7 +29,7 @@ def test_paper_flags_build_the_published_design():
 def test_the_pncc_shows_each_points_place_on_the_mean_head(face_model):
     parameters = posed(face_model, np.array([[25, 0, 0]]))
     (picture,) = Pncc("pncc", face_model, View(200, 100.0))(tf.constant(parameters)).numpy()
-    rows = [8, 27, 45, 54]
+    rows = [24, 28, 30, 57]
     x, y = (face_model.project_fixed(parameters)[0, rows, :2] * 100 + 99.5).round().astype(int).T
     np.testing.assert_allclose(
         picture[y, x], face_model.landmarks.of(face_model.ncc)[rows], atol=0.03

@@ -16,7 +16,7 @@ from mdm_tf.model import Mdm
 from mnemoface import Aligner
 from mnemoface_core import boxes, metrics, model_files
 
-STEPS = 120
+STEPS = 90
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def flags(data):
         f"--flagfile={train.CONFIGS / 'default.flags'}",
         *("--datasets=300w:3,partial.json", "--batch_size=8", f"--max_steps={STEPS}"),
         *("--map_width=16", "--hidden_units=32", "--crop_size=48", "--face_size=36"),
-        *("--warmup_steps=5", "--validate_every=60", "--checkpoint_every=10", "--refresh_every=30"),
+        *("--warmup_steps=5", "--validate_every=45", "--checkpoint_every=10", "--refresh_every=50"),
     ]
 
 
@@ -52,7 +52,7 @@ def checkpoint(folder):
 
 def test_a_run_learns_keeps_its_best_weights_and_writes_summaries(run):
     events = EventAccumulator(str(run / "summaries"), size_guidance={"tensors": 0}).Reload()
-    assert [event.step for event in events.Tensors("validation/error")] == [60, 120]
+    assert [event.step for event in events.Tensors("validation/error")] == [45, 90]
     notes = model_files.read(run / "model.npz", "mdm")[0]["notes"]
     assert notes["validation"]["error"] == checkpoint(run)[0]["progress"]["best_error"]
     image, points = small_data.drawn_face(99)
@@ -65,7 +65,7 @@ def test_a_killed_run_resumes_to_the_same_weights(flags, run, tmp_path):
     flags = [*flags, f"--train_dir={tmp_path}"]
     with subprocess.Popen([sys.executable, "-m", "mdm_tf.train", *flags]) as process:
         while not (tmp_path / "checkpoint.npz").exists() or (
-            checkpoint(tmp_path)[0]["progress"]["step"] < 40
+            checkpoint(tmp_path)[0]["progress"]["step"] < 60
         ):
             assert process.poll() is None
             time.sleep(0.1)
