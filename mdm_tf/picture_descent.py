@@ -8,6 +8,7 @@ from mnemoface_core.layers import Block, Dense
 from mnemoface_ops import ExtractPatches
 
 _CHANNELS = 32
+_MOVE_UNIT = 0.1  # In face units. With moves in px, the head would take far longer to learn.
 
 
 class PatchConv(Block):
@@ -36,7 +37,7 @@ class PictureDescent(Block):
         self.feature_count = settings.points * self.pooled**2 * 2 * _CHANNELS
         inputs = self.feature_count + settings.hidden_units
         self.recurrent = Dense("descent.recurrent", inputs, settings.hidden_units)
-        self.head = Dense("descent.head", settings.hidden_units, 2 * settings.points, gain=0.1)
+        self.head = Dense("descent.head", settings.hidden_units, 2 * settings.points, gain=0.01)
 
     def sources(self, crops: tf.Tensor, dtype: str, training: bool) -> list[tf.Tensor]:
         """What each step cuts its patches from."""
@@ -48,7 +49,9 @@ class PictureDescent(Block):
         """One step. Returns the displacement in face units, the state, and patch features."""
         size, face = self.settings.patch_size, self.settings.face_size
         patches = self.patches(source, shape * face + (self.settings.crop_size - 1) / 2)
-        first = self.conv1(tf.cast(tf.reshape(patches / 255, [-1, size, size, 3]), state.dtype))
+        first = self.conv1(
+            tf.cast(tf.reshape(patches / 255 - 0.5, [-1, size, size, 3]), state.dtype)
+        )
         second = self.conv2(tf.nn.max_pool2d(first, 2, 2, "VALID"))
         skip = first if self.settings.skip_from == "first" else second
         start = (skip.shape[1] - self.pooled) // 2
@@ -56,5 +59,5 @@ class PictureDescent(Block):
         features = tf.concat([tf.nn.max_pool2d(second, 2, 2, "VALID"), centre], -1)
         features = tf.reshape(features, [-1, self.feature_count])
         state = tf.tanh(self.recurrent(tf.concat([features, state], -1)))
-        pixels = self.head(tf.cast(state, tf.float32))
-        return tf.reshape(pixels, [-1, self.settings.points, 2]) / face, state, features
+        moves = _MOVE_UNIT * self.head(tf.cast(state, tf.float32))
+        return tf.reshape(moves, [-1, self.settings.points, 2]), state, features
