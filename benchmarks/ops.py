@@ -13,7 +13,7 @@ from mnemoface_ops import extract_patches, rasterize
 
 def _patches(batch: int, side: int, channels: int, size: int) -> list[float]:
     images = tf.random.stateless_uniform([batch, side, side, channels], [0, 1])
-    centres = tf.random.stateless_uniform([batch, 68, 2], [0, 2], size / 2, side - size / 2)
+    centres = tf.random.stateless_uniform([batch, 68, 2], [0, 2], size / 2, side - 1 - size / 2)
     rows_first, reach = tf.reshape(centres, [-1, 2])[:, ::-1], (size - 1) / 2
     boxes = tf.concat([rows_first - reach, rows_first + reach], -1) / (side - 1)
     owners = tf.repeat(tf.range(batch), 68)

@@ -13,7 +13,7 @@ from mnemoface import Aligner, draw, read_image
 
 def table(options: argparse.Namespace) -> Table:
     yield "Job", "Mnemoface, ms", "Rival", "Its ms", "Times as fast"
-    labels = common.faces_300w(options.data_dir, "test")[::3]
+    labels = common.faces_300w(options.data_dir, "test")
     images, boxes = [read_image(f.image) for f in labels], [[f.box] for f in labels]
     flat, solid, both = Aligner(), Aligner("3d"), Aligner("both")
     predictor, hog = dlib.shape_predictor(options.dlib_model), dlib.get_frontal_face_detector()

@@ -5,6 +5,7 @@ SOURCES = [
     "kernels/fused_conv_op.cc",
     "kernels/project_patches_op.cc",
     "kernels/rasterize_op.cc",
+    "kernels/standardize_op.cc",
     "kernels/threads.cc",
 ]
 
@@ -13,6 +14,7 @@ HEADERS = [
     "kernels/matrix_tiles.h",
     "kernels/op_api.h",
     "kernels/patch_sampler.h",
+    "kernels/rounding.h",
     "kernels/simd.h",
     "kernels/threads.h",
     "kernels/triangle.h",

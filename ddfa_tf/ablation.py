@@ -4,6 +4,7 @@ python -m ddfa_tf.ablation --config=ablation --data_dir=DATA --train_dir=RUNS
 """
 
 import dataclasses
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def main(argv: Sequence[str]) -> None:
     groups = parse_flags(argv, __doc__, GROUPS, CONFIGS)
     model, sources, lesson, augmentation, cost, training, data = groups
     lessons = Lessons(model, sources, lesson, Catalog(data), training.seed)
-    print("| Cost | Streams | Validation NME | Seconds of training |\n| --- | --- | --- | --- |")
+    print("| Cost | Streams | Validation NME | Processor seconds |\n| --- | --- | --- | --- |")
     for name, streams in _VARIANTS:
         run = dataclasses.replace(
             training, train_dir=str(Path(training.train_dir, f"{name}-{streams}"))
@@ -34,9 +35,11 @@ def main(argv: Sequence[str]) -> None:
         variant = dataclasses.replace(model, streams=streams)
         keras.utils.set_random_seed(training.seed)
         task = DdfaTask(variant, lessons, augmentation, dataclasses.replace(cost, cost=name), run)
-        progress = Trainer(task, run).run()
+        start = time.process_time()
+        error = Trainer(task, run).run().best_error
+        seconds = time.process_time() - start
         print(
-            f"| {name} | {streams} | {progress.best_error:.2f} | {progress.seconds:.0f} |",
+            f"| {name} | {streams} | {error:.2f} | {seconds:.0f} |",
             flush=True,
         )
 

@@ -12,10 +12,11 @@ from ddfa_tf.settings import DdfaSettings
 from mnemoface_core.coarse import CoarseStep
 from mnemoface_core.feature_maps import FeatureMaps
 from mnemoface_core.graphs import value
-from mnemoface_core.layers import Block, Dense, standardize
+from mnemoface_core.layers import Block, Dense
 from mnemoface_core.model_files import StoredModel
 from mnemoface_core.morphable.face_model import FaceModel
 from mnemoface_core.quality import Quality
+from mnemoface_ops.fused import standardize
 
 _FACE_MODEL = "face_model/"
 

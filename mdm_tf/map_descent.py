@@ -5,7 +5,8 @@ import tensorflow as tf
 from mdm_tf.settings import MdmSettings
 from mnemoface_core.feature_maps import FeatureMaps, PatchFeatures
 from mnemoface_core.graphs import value
-from mnemoface_core.layers import Block, Dense, standardize
+from mnemoface_core.layers import Block, Dense
+from mnemoface_ops.fused import standardize
 
 
 class Nudge(Block):

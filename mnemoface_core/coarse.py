@@ -2,8 +2,9 @@
 
 import tensorflow as tf
 
-from mnemoface_core.layers import Block, Conv, Dense, distances, standardize
+from mnemoface_core.layers import Block, Conv, Dense, distances
 from mnemoface_core.resampling import View
+from mnemoface_ops.fused import standardize
 
 COARSE_VIEW = View(size=48, face=28.0)
 

@@ -10,9 +10,9 @@ import tensorflow as tf
 from mnemoface_core import frames
 from mnemoface_core.coarse import COARSE_VIEW, CoarseStep
 from mnemoface_core.graphs import ImageGraph
-from mnemoface_core.resampling import View, cut
+from mnemoface_core.resampling import Halvings, View, cut
 
-_CHUNK = 32
+_CHUNK = 64
 
 # How far a face may lie from the frame that it was fitted in, before it is fitted again in its
 # own: the distance between the centres, and between the axes, in face units.
@@ -22,7 +22,7 @@ _RELOCATE_BEYOND = np.radians(35)
 _SURE = 0.9
 _BOX_BONUS = 0.05  # Of two poor fits, the one from the box is seldom as far off.
 
-Images = Sequence[np.ndarray]
+Images = Sequence[np.ndarray | Halvings]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,7 +66,8 @@ class CropFitter(abc.ABC):
 
     def fit(self, images: Images, boxes: np.ndarray) -> Fits:
         """Fits the face in `boxes[i]` of `images[i]`, for each i."""
-        boxed = frames.from_boxes(boxes)
+        shared = {id(i): Halvings(i) if isinstance(i, np.ndarray) else i for i in images}
+        images, boxed = [shared[id(image)] for image in images], frames.from_boxes(boxes)
         if self._coarse is None:
             return self.fit_in_frames(images, boxed)
         fits = self.follow(images, self.locate(images, boxed))

@@ -85,14 +85,5 @@ class Conv(Block):
         return tf.nn.relu(x) if self.relu else x
 
 
-def standardize(crops: tf.Tensor) -> tf.Tensor:
-    """Gives each of [batch, height, width, 3] crops a mean of 0 and a deviation of about 1."""
-    flat = tf.reshape(tf.cast(crops, tf.float32), [-1, crops.shape[1:].num_elements()])
-    flat -= tf.reduce_mean(flat, 1, keepdims=True)
-    # The floor keeps the noise of a blank crop small.
-    flat *= tf.math.rsqrt(tf.reduce_mean(tf.square(flat), 1, keepdims=True) + 16.0)
-    return tf.reshape(flat, [-1, *crops.shape[1:]])
-
-
 def distances(predicted: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
     return tf.sqrt(tf.reduce_sum(tf.square(predicted - truth), -1) + 1e-6)

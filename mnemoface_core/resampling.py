@@ -42,7 +42,14 @@ def shrink(image: np.ndarray, scale: float) -> np.ndarray:
     )
 
 
-def cut(image: np.ndarray, frame: np.ndarray, view: View, out: np.ndarray) -> None:
+class Halvings:
+    """An image with the halved copies that cutting has made of it, for the next cut to use."""
+
+    def __init__(self, image: np.ndarray) -> None:
+        self.levels = [image]
+
+
+def cut(image: np.ndarray | Halvings, frame: np.ndarray, view: View, out: np.ndarray) -> None:
     """Fills `out`, [size, size, 3] uint8, with the view of a frame. Outside the image is black."""
     centre, step = complex(frame[0]), complex(frame[1]) / view.face
     halvings = max(0, math.ceil(math.log2(abs(step) / _MAX_STEP)))
@@ -52,12 +59,19 @@ def cut(image: np.ndarray, frame: np.ndarray, view: View, out: np.ndarray) -> No
     reach = (abs(step.real) + abs(step.imag)) * view.size / 2 + 2 * block
     left = max(0, int(centre.real - reach) // block * block)
     top = max(0, int(centre.imag - reach) // block * block)
-    part = image[top : max(0, int(centre.imag + reach)), left : max(0, int(centre.real + reach))]
+    levels = image.levels if isinstance(image, Halvings) else [image]
+    bottom, right = (max(0, int(middle + reach)) for middle in (centre.imag, centre.real))
+    part = levels[0][top:bottom, left:right]
     if min(part.shape[:2]) < block:
         out[:] = 0
         return
-    for _ in range(halvings):
-        part = halve(part)
+    if halvings < len(levels) or 2 * part.size > levels[0].size:
+        while len(levels) <= halvings:
+            levels.append(halve(levels[-1]))
+        part = levels[halvings][top // block : bottom // block, left // block : right // block]
+    else:
+        for _ in range(halvings):
+            part = halve(part)
     centre = (centre - complex(left, top) + 0.5 + 0.5j) / block - (0.5 + 0.5j)
     step /= block
     corner = centre - step * (1 + 1j) * (view.size - 1) / 2

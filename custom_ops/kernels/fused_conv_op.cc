@@ -4,6 +4,7 @@
 
 #include "matrix_tiles.h"
 #include "op_api.h"
+#include "rounding.h"
 #include "simd.h"
 #include "threads.h"
 
@@ -42,26 +43,35 @@ class Convolution {
     const Tensor bias = call.Input(2, "bias", {outputs_});
     product_ = {weights_.data(), bias.data(),          weights_.dim(0), size_,
                 size_ * channels_, x_.padded * channels_, relu};
-    if (call.input_count() > 3) {
+    const Tensor pairs = call.Input(3, "pairs", {kAny, kAny, kPanel});
+    // Runs must start on whole pairs.
+    const int64_t odd = (product_.run_length | product_.run_stride | stride_ * channels_) & 1;
+    if (pairs.dim(0) > 0 && !odd && HasPairs()) {
+      const Shape shape{product_.panels, size_ * product_.run_length / 2, kPanel};
+      product_.weights = call.Input(3, "pairs", shape).data();
+      product_.scales = call.Input(4, "scales", {outputs_}).data();
+      packing_ = 2, product_.run_length /= 2, product_.run_stride /= 2;
+    }
+    if (call.input_count() > 5) {
       const Shape shape{batch_, Coarser(y_.output), Coarser(x_.output), outputs_};
-      add_ = call.Input(3, "add", shape).data();
+      add_ = call.Input(5, "add", shape).data();
     }
     result_ = call.Output(0, {batch_, y_.output, x_.output, outputs_}).data();
   }
 
   void Run() const {
     if (y_.output == 0 || x_.output == 0) return;
-    const int64_t band = std::clamp<int64_t>(kBandValues / (product_.run_stride * stride_), 4, 64);
+    const int64_t band = std::clamp<int64_t>(kBandValues / (x_.padded * channels_ * stride_), 4, 64);
     const int64_t bands = (y_.output + band - 1) / band;
     const double products = 1.0 * x_.output * y_.output * size_ * size_ * channels_ * outputs_;
     ParallelFor(batch_ * bands, products / bands / 100, [&](int64_t begin, int64_t end) {
       std::vector<float> padded(((std::min(band, y_.output) - 1) * stride_ + size_) *
                                 product_.run_stride);
       std::vector<Row> rows(std::min(band, y_.output) * x_.output);
-      Vectorized([&](auto lanes) {
+      Vectorized(packing_ == 2, [&](auto lanes) {
         for (int64_t i = begin; i < end; ++i) {
           const int64_t first = i % bands * band, count = std::min(band, y_.output - first);
-          PlaceRows(i / bands, first, count, Inputs(i / bands, first, count, padded.data()), rows);
+          PlaceRows<decltype(lanes)::kPairs>(i / bands, first, count, padded.data(), rows.data());
           Multiply<decltype(lanes)>(product_, rows.data(), count * x_.output);
         }
       });
@@ -71,32 +81,44 @@ class Convolution {
  private:
   int64_t Coarser(int64_t length) const { return (length + shift_) >> shift_; }
 
-  // The input rows under a band, copied into `padded`, whose margins stay zero, if they need it.
-  const float* Inputs(int64_t image, int64_t first, int64_t count, float* padded) const {
-    const int64_t top = first * stride_ - y_.before, values = x_.input * channels_;
-    const float* pixels = images_.data() + image * y_.input * values;
-    if (size_ == 1) return pixels + top * values;
-    for (int64_t row = 0; row < (count - 1) * stride_ + size_; ++row) {
-      float* to = padded + row * product_.run_stride + x_.before * channels_;
-      if (top + row < 0 || top + row >= y_.input) {
-        std::fill_n(to, values, 0.0f);
+  // Copies, or rounds, the input rows under a band into `padded`, whose margins stay zero.
+  // Returns the step of the rounding.
+  template <bool kPairs>
+  float Pad(const float* pixels, int64_t top, int64_t count, float* padded) const {
+    const int64_t values = x_.input * channels_, before = x_.before * channels_;
+    const int64_t low = std::max<int64_t>(top, 0), high = std::min(top + count, y_.input);
+    const float step = kPairs ? RoundingStep(pixels + low * values, (high - low) * values) : 1;
+    for (int64_t y = top; y < top + count; ++y, padded += product_.run_stride) {
+      if (y < low || y >= high) {
+        std::fill_n(padded, product_.run_stride, 0.0f);
+      } else if (kPairs) {
+        Round(pixels + y * values, values, step, reinterpret_cast<Short*>(padded) + before);
       } else {
-        std::copy_n(pixels + (top + row) * values, values, to);
+        std::copy_n(pixels + y * values, values, padded + before);
       }
     }
-    return padded;
+    return step;
   }
 
-  void PlaceRows(int64_t image, int64_t first, int64_t count, const float* inputs,
-                 std::vector<Row>& rows) const {
-    Row* row = rows.data();
-    for (int64_t y = first; y < first + count; ++y, inputs += stride_ * product_.run_stride) {
+  template <bool kPairs>
+  void PlaceRows(int64_t image, int64_t first, int64_t count, float* padded, Row* row) const {
+    const int64_t top = first * stride_ - y_.before, values = x_.input * channels_;
+    const float* const pixels = images_.data() + image * y_.input * values;
+    float step = size_ > 1 ? Pad<kPairs>(pixels, top, (count - 1) * stride_ + size_, padded) : 1;
+    for (int64_t y = first; y < first + count; ++y, padded += stride_ * product_.run_stride) {
       const int64_t added = (image * Coarser(y_.output) + (y >> shift_)) * Coarser(x_.output);
       float* output = result_ + (image * y_.output + y) * x_.output * outputs_;
       for (int64_t x = 0; x < x_.output; ++x) {
-        *row++ = {inputs + x * stride_ * channels_,
-                  add_ ? add_ + (added + (x >> shift_)) * outputs_ : nullptr,
-                  output + x * outputs_};
+        float* const place = padded + x * stride_ * channels_ / (1 + kPairs);
+        const float* input = size_ > 1 ? place : pixels + (y * values + x * channels_) * stride_;
+        if (kPairs && size_ == 1) {
+          // A dense layer's pixels are different faces, which must not change each other's result.
+          step = RoundingStep(input, channels_);
+          Round(input, channels_, step, reinterpret_cast<Short*>(place));
+          input = place;
+        }
+        *row++ = {input, add_ ? add_ + (added + (x >> shift_)) * outputs_ : nullptr,
+                  output + x * outputs_, step};
       }
     }
   }
@@ -105,6 +127,7 @@ class Convolution {
   const int64_t batch_, channels_, size_, outputs_, stride_, shift_;
   const Axis y_, x_;
   Product product_;
+  int64_t packing_ = 1;  // Inputs in each of the product's floats.
   const float* add_ = nullptr;
   float* result_ = nullptr;
 };
@@ -126,7 +149,9 @@ struct FusedConv {
 };
 
 [[maybe_unused]] const bool registered = RegisterOp<FusedConv>(
-    "MnemofaceFusedConv", {"images: float", "weights: float", "bias: float", "add: N * float"},
+    "MnemofaceFusedConv",
+    {"images: float", "weights: float", "bias: float", "pairs: int32", "scales: float",
+     "add: N * float"},
     {"output: float"}, {"N: int >= 0", "stride: int >= 1", "relu: bool", "coarser: bool"});
 
 }  // namespace

@@ -3,18 +3,22 @@
 #define MNEMOFACE_KERNELS_MATRIX_TILES_H_
 
 #include <cstdint>
+#include <cstring>
 
 namespace mnemoface {
 
 // A packed matrix is [panels, depth, kPanel]: each panel holds kPanel of its columns.
 constexpr int kPanel = 16;
 
-// Each row of inputs is `runs` runs of `run_length` floats, which start `run_stride` apart.
+// Each row of inputs is `runs` runs of `run_length` floats, which start `run_stride` apart. On lanes
+// of pairs, each "float" of the inputs and the weights holds two integers, and scales undo their
+// rounding.
 struct Product {
   const float* weights;
   const float* bias;  // [panels * kPanel]
   int64_t panels, runs, run_length, run_stride;
   bool relu;
+  const float* scales = nullptr;  // [panels * kPanel]
 };
 
 // Where one row's inputs start, what to add to its outputs (or null), and where they go.
@@ -22,7 +26,23 @@ struct Row {
   const float* input;
   const float* add;
   float* output;
+  float scale = 1;
 };
+
+// sum += weights * input, in each lane.
+template <class L, class Sum>
+inline void Accumulate(Sum& sum, const typename L::Vector& weights, const float* input) {
+  if constexpr (L::kPairs) {
+    int32_t pair;
+    std::memcpy(&pair, input, sizeof(pair));
+    Sum held = sum;  // Given an array's element, GCC would keep the whole array in memory.
+    const typename L::Vector factors = weights;
+    asm("vpdpwssd %2, %1, %0" : "+v"(held) : "v"(factors), "v"(Sum{} + pair));
+    sum = held;
+  } else {
+    sum += weights * *input;
+  }
+}
 
 template <class L, int kRows, int kPanels>
 inline void MultiplyTile(const Product& p, const Row* rows, int64_t panel) {
@@ -30,11 +50,11 @@ inline void MultiplyTile(const Product& p, const Row* rows, int64_t panel) {
   constexpr int kPerPanel = kPanel / L::kCount, kVectors = kPanels * kPerPanel;
   const int64_t panel_stride = p.runs * p.run_length * kPanel, column = panel * kPanel;
   const float* weights = p.weights + panel * panel_stride;
-  Vector sums[kRows][kVectors];
+  typename L::Sum sums[kRows][kVectors];
 #pragma GCC unroll 16
   for (int r = 0; r < kRows; ++r) {
 #pragma GCC unroll 16
-    for (int v = 0; v < kVectors; ++v) sums[r][v] = L::At(p.bias + column + v * L::kCount);
+    for (int v = 0; v < kVectors; ++v) sums[r][v] = typename L::Sum{};
   }
   for (int64_t run = 0; run < p.runs; ++run) {
     const int64_t begin = run * p.run_stride;
@@ -46,9 +66,8 @@ inline void MultiplyTile(const Product& p, const Row* rows, int64_t panel) {
       }
 #pragma GCC unroll 16
       for (int r = 0; r < kRows; ++r) {
-        const float x = rows[r].input[k];
 #pragma GCC unroll 16
-        for (int v = 0; v < kVectors; ++v) sums[r][v] += w[v] * x;
+        for (int v = 0; v < kVectors; ++v) Accumulate<L>(sums[r][v], w[v], rows[r].input + k);
       }
     }
   }
@@ -56,7 +75,9 @@ inline void MultiplyTile(const Product& p, const Row* rows, int64_t panel) {
   for (int r = 0; r < kRows; ++r) {
 #pragma GCC unroll 16
     for (int v = 0; v < kVectors; ++v) {
-      Vector sum = sums[r][v];
+      Vector sum = __builtin_convertvector(sums[r][v], Vector);
+      if (L::kPairs) sum *= L::At(p.scales + column + v * L::kCount) * rows[r].scale;
+      sum += L::At(p.bias + column + v * L::kCount);
       if (rows[r].add) sum += L::At(rows[r].add + column + v * L::kCount);
       if (p.relu) sum = sum < 0 ? Vector{} : sum;
       L::At(rows[r].output + column + v * L::kCount) = sum;

@@ -8,12 +8,16 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <type_traits>
 
 namespace mnemoface {
 
-template <int N>
+// With kPairs, each lane of a product holds two 16-bit integers in place of one float.
+template <int N, bool kInPairs = false>
 struct Lanes {
   static constexpr int kCount = N;
+  static constexpr bool kPairs = kInPairs;
+  typedef std::conditional_t<kPairs, int32_t, float> Sum __attribute__((vector_size(4 * N)));
   // Unaligned, and allowed to alias the floats that it is loaded from.
   typedef float Vector __attribute__((vector_size(4 * N), aligned(4), may_alias));
   static Vector& At(float* p) { return *reinterpret_cast<Vector*>(p); }
@@ -49,6 +53,12 @@ __attribute__((flatten, target("avx512f,avx512bw,avx512vl,avx512dq,avx2,fma"))) 
   body(Lanes<16>{});
 }
 
+template <class Body>
+__attribute__((flatten, target("avx512f,avx512bw,avx512vl,avx512dq,avx512vnni,avx2,fma"))) void
+RunVnni(const Body& body) {
+  body(Lanes<16, true>{});
+}
+
 // Floats per vector. MNEMOFACE_MAX_LANES (4 or 8) lowers it, so that one machine tests each path.
 inline int WidestLanes() {
   static const int lanes = [] {
@@ -64,6 +74,15 @@ inline int WidestLanes() {
 
 #endif
 
+// Whether the processor multiplies pairs of 16-bit integers, which is twice as fast as floats.
+inline bool HasPairs() {
+#if defined(__x86_64__)
+  return WidestLanes() == 16 && __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
 template <class Body>
 void Vectorized(const Body& body) {
 #if defined(__x86_64__)
@@ -71,6 +90,15 @@ void Vectorized(const Body& body) {
   if (WidestLanes() == 8) return RunAvx2(body);
 #endif
   RunPortable(body);
+}
+
+// The same, or with `pairs`, which requires HasPairs(), on lanes of pairs.
+template <class Body>
+void Vectorized(bool pairs, const Body& body) {
+#if defined(__x86_64__)
+  if (pairs) return RunVnni(body);
+#endif
+  Vectorized(body);
 }
 
 }  // namespace mnemoface

@@ -3,6 +3,9 @@
 The compiled kernels have no gradient and want their weights packed, so they serve where the
 weights are NumPy arrays, which are packed once, as the graph is traced. With tensors for weights
 the stock ops run.
+
+Processors with AVX-512 VNNI multiply 16-bit integers, twice as fast. A layer's outputs then differ
+from those of floats by about a thousandth of their size, which is less than a photo's own rounding.
 """
 
 from typing import TypeAlias
@@ -16,6 +19,9 @@ from mnemoface_ops.patches import extract_patches
 Weights: TypeAlias = np.ndarray | tf.Tensor
 
 _PANEL = 16
+_VARIANCE_FLOOR = 16.0  # Keeps the noise of a blank crop small.
+_LARGEST_SUM = 2**18  # Of a column of weights. Inputs are below 2**13, so products sum to 31 bits.
+_FEWEST_ROUNDED = 48  # With fewer inputs to an output, rounding them costs more than it saves.
 
 
 def _pack(kernel: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,8 +33,31 @@ def _pack(kernel: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return np.moveaxis(kernel.reshape(*kernel.shape[:-1], -1, _PANEL), -2, -5), bias
 
 
+def _rounded(packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A packed kernel as [panels, depth / 2, 16] pairs of integers, and each column's scale."""
+    columns = packed.reshape(len(packed), -1, _PANEL).astype(np.float64)
+    depth = columns.shape[1]
+    if depth % 2 or depth < _FEWEST_ROUNDED * (1 if packed.shape[1] > 1 else 3) or depth > 2**14:
+        return np.zeros((0, 0, _PANEL), np.int32), np.zeros(0, np.float32)
+    sizes = np.abs(columns)
+    scales = np.maximum(sizes.sum(1) / (_LARGEST_SUM - depth), sizes.max(1) / 32767) + 1e-30
+    integers = (columns / scales[:, None]).round().astype(np.int16)
+    pairs = np.ascontiguousarray(integers.reshape(len(packed), -1, 2, _PANEL).swapaxes(-1, -2))
+    return pairs.view(np.int32)[..., 0], scales.ravel().astype(np.float32)
+
+
 def _unpadded(x: tf.Tensor, outputs: int) -> tf.Tensor:
     return x if outputs % _PANEL == 0 else x[..., :outputs]
+
+
+def standardize(crops: tf.Tensor) -> tf.Tensor:
+    """Gives each of [batch, height, width, 3] crops a mean of 0 and a deviation of about 1."""
+    if crops.dtype == tf.uint8 and (ops := compiled_ops()):
+        return ops.mnemoface_standardize(crops, _VARIANCE_FLOOR)
+    flat = tf.reshape(tf.cast(crops, tf.float32), [-1, crops.shape[1:].num_elements()])
+    flat -= tf.reduce_mean(flat, 1, keepdims=True)
+    flat *= tf.math.rsqrt(tf.reduce_mean(tf.square(flat), 1, keepdims=True) + _VARIANCE_FLOOR)
+    return tf.reshape(flat, [-1, *crops.shape[1:]])
 
 
 def add_map(x: tf.Tensor, add: tf.Tensor | None, coarser: bool) -> tf.Tensor:
@@ -61,8 +90,9 @@ def conv(
             tf.nn.bias_add(tf.nn.conv2d(images, kernel, stride, "SAME"), bias), add, coarser
         )
         return tf.nn.relu(x) if relu else x
+    packed, bias = _pack(kernel, bias)
     x = ops.mnemoface_fused_conv(
-        images, *_pack(kernel, bias), [] if add is None else [add], stride, relu, coarser
+        images, packed, bias, *_rounded(packed), [] if add is None else [add], stride, relu, coarser
     )
     x.set_shape([None, *(side and -(-side // stride) for side in images.shape[1:3]), None])
     return _unpadded(x, outputs)

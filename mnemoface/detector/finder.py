@@ -17,6 +17,7 @@ _LEVEL_TOP = MIN_FACE * _LEVEL_FACTOR
 # A large level runs in tiles, which bounds the memory. Each sees a margin of its neighbours.
 _TILE, _MARGIN = 768, 48
 _SAME_FACE = 0.35
+_WITHIN, _LEAST_PART = 0.8, 0.15
 _MOST_HITS = 25
 
 
@@ -87,5 +88,8 @@ def _merge(boxes: np.ndarray, scores: np.ndarray, most: float) -> tuple[np.ndarr
         weights = scores[same] ** 6
         merged.append(weights @ boxes[same] / weights.sum())
         best.append(scores[0])
-        boxes, scores = boxes[~same], scores[~same]
+        # A face too large for its level gives finds on its parts, which are no faces of their own.
+        areas, shared = box_math.area(boxes), box_math.intersection(boxes[:1], boxes)[0]
+        rest = ~same & ~((shared > _WITHIN * areas) & (areas > _LEAST_PART * areas[0]))
+        boxes, scores = boxes[rest], scores[rest]
     return np.reshape(merged, (-1, 4)), np.array(best)

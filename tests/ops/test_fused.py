@@ -13,7 +13,8 @@ def normal(*shape):
 def assert_equals_stock(function, *arguments):
     compiled = function(*arguments)
     with stock_ops():
-        np.testing.assert_allclose(compiled, function(*arguments), atol=3e-4)
+        stock = function(*arguments)
+    np.testing.assert_allclose(compiled, stock, atol=2e-3 * np.abs(stock).max(initial=0))
 
 
 @pytest.mark.parametrize(("size", "stride"), [(1, 1), (3, 1), (3, 2), (4, 2)])
@@ -36,6 +37,19 @@ def test_dense(batch):
     assert_equals_stock(fused.dense, tf.constant(normal(batch, 50)), normal(50, 69), normal(69))
 
 
+@pytest.mark.parametrize("size", [1, 3])
+def test_the_largest_sums_do_not_overflow(size):
+    kernel = np.ones((size, size, 200, 16), np.float32)
+    assert_equals_stock(fused.conv, tf.fill([1, 5, 6, 200], -7e4), kernel, normal(16))
+
+
+def test_a_dense_row_does_not_depend_on_the_others():
+    rows = normal(9, 400) * np.logspace(-3, 3, 9, dtype=np.float32)[:, None]
+    together = fused.dense(tf.constant(rows), normal(400, 32), normal(32))
+    alone = fused.dense(tf.constant(rows[:1]), normal(400, 32), normal(32))
+    np.testing.assert_array_equal(together[:1], alone)
+
+
 @pytest.mark.parametrize(("batch", "channels", "outputs"), [(1, 16, 16), (19, 16, 24), (4, 3, 8)])
 def test_project_patches(batch, channels, outputs):
     centres = 5 + 5 * normal(batch, 7, 2)
@@ -44,11 +58,26 @@ def test_project_patches(batch, channels, outputs):
     assert_equals_stock(fused.project_patches, maps, centres, 4, kernel, normal(7, outputs))
 
 
+@pytest.mark.parametrize("shape", [(3, 5, 7, 3), (2, 200, 200, 3)])
+def test_standardize(shape):
+    crops = np.random.default_rng(0).integers(100, 256, shape, np.uint8)
+    crops[0] = 255
+    assert_equals_stock(fused.standardize, tf.constant(crops))
+
+
 def test_kernels_refuse_weights_of_the_wrong_shape():
     ops, images = compiled_ops(), tf.zeros([1, 4, 4, 8])
     with pytest.raises(tf.errors.InvalidArgumentError, match="must have shape"):
         ops.mnemoface_fused_conv(
-            images, tf.zeros([1, 3, 3, 7, 16]), tf.zeros(16), [], 1, False, False
+            images,
+            tf.zeros([1, 3, 3, 7, 16]),
+            tf.zeros(16),
+            np.zeros((0, 0, 16), np.int32),
+            [],
+            [],
+            1,
+            False,
+            False,
         )
     with pytest.raises(tf.errors.InvalidArgumentError, match="must have shape"):
         ops.mnemoface_project_patches(
