@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from mnemoface.picture import Picture
@@ -64,9 +65,11 @@ def aligned_crop(image: np.ndarray, landmarks: np.ndarray, style: str, size: int
     frame, size = framing(five_points(landmarks)), int(size or usual)
     # A crop that shrinks the photo is cut at twice its size and halved, so that no pixel is missed.
     side = 2 * size if abs(frame[1]) > size else size
-    pixels = np.empty((side, side, 3), np.uint8)
-    resampling.cut(image, frame, resampling.View(side, side), pixels)
+    pixels: np.ndarray = np.empty((side, side, 3), np.uint8)
+    resampling.cut(image, frame, resampling.View(side, side), pixels, max_step=1)
+    if side > size:
+        pixels = resampling.halve(cv2.GaussianBlur(pixels, (3, 3), 0))
     axis = size / frame[1]
     shift = (size - 1) / 2 * (1 + 1j) - axis * frame[0]
     matrix = np.array([[axis.real, -axis.imag, shift.real], [axis.imag, axis.real, shift.imag]])
-    return Crop((pixels if side == size else resampling.halve(pixels)).view(Picture), matrix)
+    return Crop(pixels.view(Picture), matrix)

@@ -31,6 +31,7 @@ class Results:
     landmarks: np.ndarray
     confidences: np.ndarray
     parameters: np.ndarray  # Of the 3D fit. It has no columns in "2d" mode.
+    placed: np.ndarray  # [faces, networks, 2]: the frames that the networks looked through.
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Results":
         return Results(*(column[rows] for column in vars(self).values()))
@@ -56,11 +57,11 @@ class Methods:
 
     def fit(self, images: Images, boxes: np.ndarray) -> Results:
         """Fits the face in `boxes[i]` of `images[i]`, for each i."""
-        return self._run(lambda fitter: fitter.fit(images, boxes))
+        return self._run(lambda fitter, _: fitter.fit(images, boxes))
 
-    def follow(self, images: Images, landmarks: np.ndarray) -> Results:
-        """Fits faces that lie near these landmarks."""
-        return self._run(lambda fitter: fitter.follow(images, fitter.frames_of(landmarks)))
+    def follow(self, images: Images, placed: np.ndarray) -> Results:
+        """Fits faces in [faces, networks, 2] frames that are nearly their own."""
+        return self._run(lambda fitter, column: fitter.follow(images, placed[:, column]))
 
     def frames_of(self, landmarks: np.ndarray) -> np.ndarray:
         network = self._mdm or self._ddfa
@@ -102,14 +103,14 @@ class Methods:
             for i, (yaw, pitch, roll) in enumerate(angles)
         ]
 
-    def _run(self, fit: Callable[[CropFitter], Fits]) -> Results:
-        flat, solid = (
-            fit(network.get()) if network else None for network in (self._mdm, self._ddfa)
-        )
+    def _run(self, fit: Callable[[CropFitter, int], Fits]) -> Results:
+        flat = fit(self._mdm.get(), 0) if self._mdm else None
+        solid = fit(self._ddfa.get(), -1) if self._ddfa else None
+        placed = np.stack([fits.placed for fits in (flat, solid) if fits], 1)
         own = _joined(flat, solid) if flat and solid else flat or solid
         assert own is not None
         parameters = solid.steps[:, -1] if solid else np.zeros((len(own.scores), 0), np.float32)
-        return Results(own.scores, own.landmarks, own.confidences, parameters)
+        return Results(own.scores, own.landmarks, own.confidences, parameters, placed)
 
 
 def _joined(flat: Fits, solid: Fits) -> Fits:
@@ -124,4 +125,5 @@ def _joined(flat: Fits, solid: Fits) -> Fits:
         flat.landmarks + shares[..., None] * (solid.landmarks - flat.landmarks),
         np.where(lost, (flat.scores + solid.scores) / 2, flat.scores),
         flat.confidences + shares * (solid.confidences - flat.confidences),
+        flat.placed,
     )

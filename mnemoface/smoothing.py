@@ -4,6 +4,8 @@ The last fit is carried along with the head, and is then drawn toward the new on
 two differ by no more than noise does, and all the way where a part of the face has really moved.
 """
 
+import dataclasses
+
 import numpy as np
 
 from mnemoface.methods import Results
@@ -27,9 +29,8 @@ def carried(last: Results, motion: np.ndarray) -> Results:
     parameters = last.parameters
     if parameters.size:
         parameters = geometry.moved(parameters, *frames.to_points(motion).astype(np.float32))
-    return Results(
-        last.scores, frames.to_picture(motion, last.landmarks), last.confidences, parameters
-    )
+    landmarks = frames.to_picture(motion, last.landmarks)
+    return dataclasses.replace(last, landmarks=landmarks, parameters=parameters)
 
 
 def smoothed(expected: Results, measured: Results, size: float, expressions: int) -> Results:
@@ -50,4 +51,4 @@ def smoothed(expected: Results, measured: Results, size: float, expressions: int
         start = expected.parameters.copy()
         start[:, :4] *= np.copysign(1, start[0, :4] @ parameters[0, :4])  # q and -q are one pose.
         parameters = start + shares * (parameters - start)
-    return Results(measured.scores, landmarks, measured.confidences, parameters)
+    return dataclasses.replace(measured, landmarks=landmarks, parameters=parameters)

@@ -38,6 +38,8 @@ class _Track:
     results: Results  # Of this one face.
     frame: np.ndarray
     corners: np.ndarray  # [2, 2]: the box, from the frame's centre and in its size.
+    # The networks' frames in the face's own, as when it was found. Keeping them keeps its points.
+    framing: np.ndarray
     snapshot: np.ndarray
     missing: int = 0
 
@@ -85,7 +87,9 @@ class Tracker:
             for track in tracks
         ]
         starts = np.concatenate([results.landmarks for results in expected])
-        measured = self._methods.follow([image] * len(tracks), starts)
+        framings = np.array([track.framing for track in tracks])
+        placed = frames.compose(self._methods.frames_of(starts)[:, None], framings)
+        measured = self._methods.follow([image] * len(tracks), placed)
         held = measured.scores >= self._search.min_score
         # Where two have come onto one face, it belongs to the one that moved less to get there.
         order = np.argsort(np.abs(measured.landmarks - starts).mean((1, 2)))
@@ -119,7 +123,9 @@ class Tracker:
             frame = self._methods.frames_of(results.landmarks[row])
             corners = frames.to_face(_upright(frame), boxes[row].reshape(2, 2))
             number, snapshot = self._number_for(boxes[row]), motion.snapshot(image, frame)
-            self._tracks.append(_Track(number, results[row : row + 1], frame, corners, snapshot))
+            framing = frames.compose(frames.inverse(frame), results.placed[row])
+            own = results[row : row + 1]
+            self._tracks.append(_Track(number, own, frame, corners, framing, snapshot))
 
     def _number_for(self, box: np.ndarray) -> int:
         overlaps = box_math.overlap(box[None], _boxes_of(self._lost))[0]

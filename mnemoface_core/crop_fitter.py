@@ -31,6 +31,7 @@ class Fits:
     landmarks: np.ndarray  # [faces, points, 2] in pixels.
     scores: np.ndarray  # [faces]
     confidences: np.ndarray  # [faces, points]
+    placed: np.ndarray  # [faces, 2]: the frames that the network looked through.
 
     def update(self, rows: np.ndarray, others: "Fits", chosen: np.ndarray | slice) -> None:
         """Puts the chosen ones of the other fits in the place of their `rows`."""
@@ -113,7 +114,7 @@ class CropFitter(abc.ABC):
             output[:, 1 + len(self._mean_shape) :],
         )
         steps, landmarks = self._in_picture(steps.reshape(-1, *self._step_shape), placed)
-        return Fits(steps, landmarks, quality[:, 0], quality[:, 1:])
+        return Fits(steps, landmarks, quality[:, 0], quality[:, 1:], placed.copy())
 
     def _relocate(self, images: Images, placed: np.ndarray) -> np.ndarray:
         assert self._coarse is not None

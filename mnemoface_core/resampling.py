@@ -49,10 +49,16 @@ class Halvings:
         self.levels = [image]
 
 
-def cut(image: np.ndarray | Halvings, frame: np.ndarray, view: View, out: np.ndarray) -> None:
+def cut(
+    image: np.ndarray | Halvings,
+    frame: np.ndarray,
+    view: View,
+    out: np.ndarray,
+    max_step: float = _MAX_STEP,
+) -> None:
     """Fills `out`, [size, size, 3] uint8, with the view of a frame. Outside the image is black."""
     centre, step = complex(frame[0]), complex(frame[1]) / view.face
-    halvings = max(0, math.ceil(math.log2(abs(step) / _MAX_STEP)))
+    halvings = max(0, math.ceil(math.log2(abs(step) / max_step)))
     block = 1 << halvings
     # Only the part under the view is halved. It starts on a whole block, so the averages do not
     # depend on where the view lies.

@@ -45,7 +45,7 @@ def test_an_installed_copy_finds_a_face_on_the_compiled_ops(repository, tmp_path
     run(*UV, "pip", "install", "--python", "env/bin/python", requirement, cwd=tmp_path)
 
     line = json.loads(run("env/bin/mnemoface", "align", PORTRAIT, cwd=tmp_path))
-    np.testing.assert_allclose(line["faces"][0]["landmarks"], face.landmarks, atol=0.05)
+    np.testing.assert_allclose(line["faces"][0]["landmarks"], face.landmarks, atol=0.01)
     code = (
         "import importlib.util, mnemoface, mdm_tf.train, mdm_tf.evaluate, mnemoface.detector.train;"
         "assert mnemoface.Aligner().uses_custom_ops;"

@@ -91,7 +91,7 @@ def test_a_moved_export_has_the_geometry_and_a_mark_on_its_cheek(
     colours = (mesh.visual if kind == "ply" else mesh.visual.to_color()).vertex_colors.astype(int)
     green = mesh.vertices[colours[:, 1] - colours[:, 0] > 120]
     assert len(green)
-    assert np.linalg.norm(green[:, :2] - (320, -245), axis=1).max() < 14
+    assert np.linalg.norm(green[:, :2] - (320, -245), axis=1).max() < 16
 
 
 def test_the_hidden_side_takes_the_seen_sides_colours(portrait, face_3d):

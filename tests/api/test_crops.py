@@ -37,7 +37,7 @@ def test_the_pixels_lie_where_the_matrix_says_and_the_outside_is_black(portrait,
     assert not crop.image[:, -3:].any()
 
 
-@pytest.mark.parametrize("scale", [0.8, 1, 1.3, 3.3])
+@pytest.mark.parametrize("scale", [0.6, 0.8, 1, 1.3, 3.3])
 def test_a_shrinking_crop_does_not_alias(aligner, portrait, scale):
     image = resized(portrait, scale)
     (face,) = aligner(image)

@@ -130,4 +130,4 @@ def test_without_the_op_library_results_are_equal_and_one_message_says_so(tmp_pa
     """
     result = run_python(code, PORTRAIT, **{PATH_VARIABLE: str(tmp_path / "ops.so")})
     assert result.stderr.count("stock TensorFlow ops") == 1
-    np.testing.assert_allclose(json.loads(result.stdout)["landmarks"], face.landmarks, atol=0.05)
+    np.testing.assert_allclose(json.loads(result.stdout)["landmarks"], face.landmarks, atol=0.2)

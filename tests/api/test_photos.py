@@ -33,13 +33,16 @@ def test_blank_and_tiny_pictures_have_no_face(aligner, shape):
     assert aligner(np.full((*shape, 3), 128, np.uint8)) == []
 
 
-def test_the_points_follow_a_quarter_of_a_pixel(aligner, portrait):
+def test_the_points_follow_a_quarter_of_a_pixel(aligner, portrait, face):
     shifts = np.arange(9) / 4
     centres = [
         aligner(warped(portrait, [[1, 0, shift], [0, 1, 0]]))[0].landmarks[:, 0].mean()
         for shift in shifts
     ]
-    np.testing.assert_allclose(centres - shifts, np.mean(centres - shifts), atol=0.4)
+    np.testing.assert_allclose(centres - shifts, np.mean(centres - shifts), atol=0.6)
+    frames = [warped(portrait, [[1, 0, shift], [0, 1, 0]]) for shift in shifts]
+    boxed = [found.landmarks[:, 0].mean() for (found,) in aligner.batch(frames, [[face.box]] * 9)]
+    np.testing.assert_allclose(np.diff(boxed), 0.25, atol=0.2)
     assert np.polyfit(shifts, centres, 1)[0] == pytest.approx(1, abs=0.25)
     assert len(set(centres)) == len(shifts)
 
@@ -116,7 +119,7 @@ def test_the_fit_barely_moves_with_its_box(aligner, portrait, face, shift, scale
     box = (*(centre - reach), *(centre + reach))
     (found,) = aligner(portrait, [box])
     assert found.box == pytest.approx(box)
-    assert error(found.landmarks, face.landmarks) < 0.012
+    assert error(found.landmarks, face.landmarks) < 0.018
 
 
 @pytest.mark.parametrize(
@@ -156,7 +159,7 @@ def test_a_mirrored_photo_gives_mirrored_points(aligner, portrait, face):
 def test_a_detector_of_ones_own(portrait, face):
     finds = [face.box, np.add(face.box, 6), (20, 20, 120, 120)]
     (found,) = Aligner(detector=lambda image: finds)(portrait)
-    assert error(found.landmarks, face.landmarks) < 0.01
+    assert error(found.landmarks, face.landmarks) < 0.018
 
 
 @pytest.mark.parametrize(

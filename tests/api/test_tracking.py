@@ -50,7 +50,7 @@ def test_identical_frames_a_cut_an_exit_and_a_return(aligner, head):
     first, second, empty = stage(head, 20), stage(head, 400), stage(head)
     frames = list(aligner.track([first] * 300 + [second] * 3 + [empty] * 9 + [first] * 3))
     assert ids_of(frames) == [[1]] * 300 + [[2]] * 3 + [[]] * 9 + [[3]] * 3
-    assert error(frames[299].faces[0].landmarks, frames[0].faces[0].landmarks) < 0.012
+    assert error(frames[299].faces[0].landmarks, aligner(first)[0].landmarks) < 0.002
     assert error(frames[299].faces[0].landmarks, frames[100].faces[0].landmarks) < 0.001
 
 
