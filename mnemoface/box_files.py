@@ -42,13 +42,17 @@ class BoxFile:
 
 
 def _from_csv(text: str) -> Iterator[tuple[str, Any]]:
-    rows = csv.DictReader(text.strip().splitlines(keepends=True), skipinitialspace=True)
+    lines = text.strip().splitlines(keepends=True)
+    # Where the decimal mark is a comma, spreadsheets separate with semicolons.
+    separator = max(",;\t", key="".join(lines[:1]).count)
+    mark = "," if separator == ";" else "."
+    rows = csv.DictReader(lines, delimiter=separator, skipinitialspace=True, restval="")
     rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
     for row in rows:
         if any(row.values()):
             if None in row:
                 raise ValueError(f"line {rows.line_num} has more fields than the header")
-            yield row["image"], [[float(row[column]) for column in _COLUMNS[1:]]]
+            yield row["image"], [[float(row[column].replace(mark, ".")) for column in _COLUMNS[1:]]]
 
 
 def _from_json(text: str) -> Iterator[tuple[str, Any]]:

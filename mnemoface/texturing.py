@@ -10,7 +10,10 @@ from mnemoface_core.morphable import geometry, surface
 
 _SIDES = (256, 1024)
 # The cosine to the viewer below which skin is seen too obliquely, and above which it is seen well.
-_OBLIQUE = (0.08, 0.35)
+_OBLIQUE = (0.1, 0.4)
+# The same, for the distance from the mesh's outline in its size: a fit is never quite exact, and
+# what lies near its outline may be the background.
+_MARGIN = (0.012, 0.03)
 
 
 def textured_mesh(
@@ -29,7 +32,11 @@ def textured_mesh(
         (positions[:, :2] >= 0) & (positions[:, :2] <= np.subtract(image.shape[1::-1], 1))
     ).all(1)
     trust = np.zeros((side, side), np.float32)
-    trust[covered] = np.interp(facing, _OBLIQUE, (0, 1)) * inside
+    trust[covered] = (
+        np.interp(facing, _OBLIQUE, (0, 1))
+        * inside
+        * np.interp(_inset(positions, vertices, triangles), _MARGIN, (0, 1))
+    )
     trust[covered] *= surface.are_seen(positions, vertices, triangles, side=192)
     trust = np.minimum(trust, cv2.blur(cv2.erode(trust, np.ones((3, 3))), (side // 64 + 1,) * 2))
     texture = _filled(_sampled(image, positions[:, :2], covered), trust[..., None])
@@ -49,6 +56,14 @@ def _unwrap(head: np.ndarray) -> np.ndarray:
     radius = np.sqrt(x * x + y * y + z * z)
     angles = np.stack([np.arctan2(x, z), np.arcsin(y / radius)], -1)
     return np.column_stack([0.5 + 0.49 * angles / np.abs(angles).max(0), radius])
+
+
+def _inset(positions: np.ndarray, vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """How far within the mesh's outline each position lies, in the mesh's size."""
+    low, scale = vertices.min(0), 250 / np.ptp(vertices[:, :2], axis=0).max()
+    covered = surface.draw((vertices - low) * scale + 2, triangles, 256, 256)[0] >= 0
+    x, y, _ = ((positions - low) * scale + 2.5).astype(int).T
+    return cv2.distanceTransform(covered.astype(np.uint8), cv2.DIST_L2, 3)[y, x] / 250
 
 
 def _sampled(image: np.ndarray, positions: np.ndarray, covered: np.ndarray) -> np.ndarray:

@@ -70,6 +70,7 @@ def test_saving_into_the_input_folder_overwrites_nothing(command, tmp_path):
     [
         ("b.json", json.dumps({"x.jpg": [[170, 150, 360, 340]]}, indent=1)),
         ("b.jsonl", json.dumps({"image": "in/x.jpg", "faces": [{"box": [170, 150, 360, 340]}]})),
+        ("b.csv", "image;x0;y0;x1;y1\nx.jpg;170,0;150;360;340"),
         ("b.csv", "Image, x0, y0, x1, y1\r\nx.jpg,170,150,360,340\r\n\r\n"),
     ],
 )
