@@ -3,9 +3,11 @@
 A builder's config is named by a digest of its labels and images, so edited data is prepared anew.
 """
 
+import contextlib
 import hashlib
 import os
 import random
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -60,9 +62,9 @@ class _Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type
     def prepare(self) -> None:
         """`download_and_prepare`, without looking for a prepared copy on the network."""
         state = random.getstate()  # TFDS draws names from it, and Keras the seeds of weights.
-        self.download_and_prepare(
-            download_config=tfds.download.DownloadConfig(try_download_gcs=False)
-        )
+        with contextlib.redirect_stdout(sys.stderr):
+            config = tfds.download.DownloadConfig(try_download_gcs=False)
+            self.download_and_prepare(download_config=config)
         random.setstate(state)
 
     def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
