@@ -22,7 +22,7 @@ from mnemoface_datasets.coco import format_coco
 from mnemoface_datasets.records import LabelledImage
 
 _FACES = 200
-_ABSENT = 0x7FFFFFFF
+_ABSENT = 0x7FFFFFFFFFFFF  # dlib's position for a part that a face lacks.
 
 
 def table(options: argparse.Namespace) -> Table:

@@ -5,8 +5,9 @@ import tensorflow as tf
 
 from ddfa_tf.model import Ddfa
 from mnemoface_core import frames
-from mnemoface_core.crop_fitter import CropFitter
+from mnemoface_core.crop_fitter import CropFitter, Fits, Images
 from mnemoface_core.morphable import geometry
+from mnemoface_core.schemes import IBUG_68
 
 
 class Fitter(CropFitter):
@@ -21,7 +22,31 @@ class Fitter(CropFitter):
 
         super().__init__(network, model.coarse, model.settings.view, self.face_model.mean_shape)
 
+    def follow(self, images: Images, placed: np.ndarray) -> Fits:
+        """Averages the fit with a second one, of the mirror image in the first one's own frame."""
+        first = super().follow(images, placed)
+        if (mirror := self.face_model.coefficient_mirror) is None:
+            return first
+        own = self.frames_of(first.landmarks)
+        quality, steps = self._look(images, own, mirrored=True)
+        steps = _placed(geometry.mirrored(steps, mirror), own)
+        steps[..., :4] *= np.sign((steps * first.steps)[..., :4].sum(-1, keepdims=True))
+        # Each counts by its score, so that one bad fit does not spoil the other.
+        shares = (quality[:, 0] + 1e-6) / (quality[:, 0] + first.scores + 2e-6)
+        steps = first.steps + shares[:, None, None] * (steps - first.steps)
+        return Fits(
+            steps,
+            self.face_model.project_outline(steps[:, -1]),
+            (first.scores + quality[:, 0]) / 2,
+            (first.confidences + quality[:, 1:][:, IBUG_68.mirror]) / 2,
+            first.placed,
+        )
+
     def _in_picture(self, steps: np.ndarray, placed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        centres, axes = frames.to_points(placed).astype(np.float32).swapaxes(0, 1)[:, :, None]
-        steps = geometry.moved(steps, centres, axes)
+        steps = _placed(steps, placed)
         return steps, self.face_model.project_outline(steps[:, -1])
+
+
+def _placed(steps: np.ndarray, placed: np.ndarray) -> np.ndarray:
+    centres, axes = frames.to_points(placed).astype(np.float32).swapaxes(0, 1)[:, :, None]
+    return geometry.moved(steps, centres, axes)

@@ -4,6 +4,7 @@ import abc
 import dataclasses
 from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
 import tensorflow as tf
 
@@ -108,13 +109,17 @@ class CropFitter(abc.ABC):
 
     def fit_in_frames(self, images: Images, placed: np.ndarray) -> Fits:
         """One pass of the network in each of the [faces, 2] frames."""
-        output = _run(self._network, images, placed, self._view)
-        quality, steps = (
-            output[:, : 1 + len(self._mean_shape)],
-            output[:, 1 + len(self._mean_shape) :],
-        )
-        steps, landmarks = self._in_picture(steps.reshape(-1, *self._step_shape), placed)
+        quality, steps = self._look(images, placed)
+        steps, landmarks = self._in_picture(steps, placed)
         return Fits(steps, landmarks, quality[:, 0], quality[:, 1:], placed.copy())
+
+    def _look(
+        self, images: Images, placed: np.ndarray, mirrored: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The network's quality and steps, for crops of the frames or for their mirror images."""
+        output = _run(self._network, images, placed, self._view, mirrored)
+        count = 1 + len(self._mean_shape)
+        return output[:, :count], output[:, count:].reshape(-1, *self._step_shape)
 
     def _relocate(self, images: Images, placed: np.ndarray) -> np.ndarray:
         assert self._coarse is not None
@@ -123,12 +128,16 @@ class CropFitter(abc.ABC):
         return frames.compose(placed, np.stack([x + 1j * y, axis], -1))
 
 
-def _run(graph: ImageGraph, images: Images, placed: np.ndarray, view: View) -> np.ndarray:
+def _run(
+    graph: ImageGraph, images: Images, placed: np.ndarray, view: View, mirrored: bool = False
+) -> np.ndarray:
     outputs = []
     for start in range(0, len(placed), _CHUNK):
         chunk = placed[start : start + _CHUNK]
         crops = np.empty((len(chunk), view.size, view.size, 3), np.uint8)
         for i, frame in enumerate(chunk):
             cut(images[start + i], frame, view, crops[i])
+            if mirrored:
+                cv2.flip(crops[i], 1, crops[i])
         outputs.append(graph(crops))
     return np.concatenate(outputs)

@@ -12,7 +12,7 @@ from mnemoface_core.schemes import SEEN
 from mnemoface_datasets.records import FaceLabel, LabelledImage, labelled_face, named_image
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_ABSENT = 0x7FFFFFFF  # dlib's position for a part that a face lacks.
+_ABSENT = 0x7FFFFFFF  # dlib puts a part that a face lacks here, or farther still.
 
 
 def read_dlib_xml(path: Path) -> list[FaceLabel]:
@@ -52,7 +52,7 @@ def _read_parts(box: ElementTree.Element, names: list[str]) -> tuple[np.ndarray,
         if visibility[index]:
             raise ValueError(f"it has the part {names[index]} twice")
         points[index] = float(part.attrib["x"]), float(part.attrib["y"])
-        visibility[index] = SEEN * (points[index, 0] != _ABSENT)
+        visibility[index] = SEEN * (points[index, 0] < _ABSENT)
     return points, visibility
 
 

@@ -86,7 +86,7 @@ class FaceModel:
             bounds[:, POSE + self.identities :] = [[0], [1]]
         return bounds
 
-    @property
+    @functools.cached_property
     def coefficient_mirror(self) -> np.ndarray | None:
         """For each coefficient, the one that takes its place in a mirrored face."""
         if not self.blends:
