@@ -16,6 +16,7 @@ from mnemoface_core import frames
 _SEARCH_EVERY = 5  # Frames from one search for new faces to the next, while any face is followed.
 _REMEMBERED_FRAMES = 4  # For so long, a face that is found where one was lost gets its ID.
 _SAME_PLACE = 0.4
+_LIKELY = 0.5  # While a face is followed, doubtful finds are not fitted again at every search.
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -112,6 +113,8 @@ class Tracker:
             return
         boxes, detection = self._search.propose(image)
         unknown = (box_math.overlap(boxes, _boxes_of(self._tracks)) < _SAME_PLACE).all(1)
+        if self._tracks and detection is not None:
+            unknown &= detection >= _LIKELY
         if not unknown.any():
             return
         boxes, detection = boxes[unknown], None if detection is None else detection[unknown]

@@ -11,6 +11,7 @@ import pytest
 
 from helpers import PORTRAIT, ROOT
 
+_IN_3D = ("--mode=both", "--save=glb")
 UV = [sys.executable, "-m", "uv", "--quiet"]
 
 
@@ -44,7 +45,8 @@ def test_an_installed_copy_finds_a_face_on_the_compiled_ops(repository, tmp_path
     run(*UV, "venv", "--python", sys.executable, "env", cwd=tmp_path)
     run(*UV, "pip", "install", "--python", "env/bin/python", requirement, cwd=tmp_path)
 
-    line = json.loads(run("env/bin/mnemoface", "align", PORTRAIT, cwd=tmp_path))
+    line = json.loads(run("env/bin/mnemoface", "align", PORTRAIT, *_IN_3D, cwd=tmp_path))
+    assert (tmp_path / "out/grace_hopper.glb").stat().st_size > 100_000
     np.testing.assert_allclose(line["faces"][0]["landmarks"], face.landmarks, atol=0.01)
     code = (
         "import importlib.util, mnemoface, mdm_tf.train, mdm_tf.evaluate, mnemoface.detector.train;"

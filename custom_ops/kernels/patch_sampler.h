@@ -33,6 +33,9 @@ class PatchSampler {
       const Taps x = TapsAt(SamplePosition(centre[0], 0, 1, g_.spacing), g_.width);
       return BlendPixel(image, y, x, patch);
     }
+    if (g_.spacing == 1.0f && g_.size * channels() >= kBlock && SampleInside(image, centre, patch)) {
+      return;
+    }
     PlaceColumns(centre);
     // At a spacing of 1, the columns inside the image are neighbours in memory and share their
     // weights, so one vector loop serves them all, however few the channels.
@@ -90,6 +93,8 @@ class PatchSampler {
   }
 
  private:
+  static constexpr int kBlock = 16;
+
   int64_t channels() const { return kChannels ? kChannels : g_.channels; }
   static bool Inside(const Taps& taps) { return taps.index[1] > taps.index[0]; }
 
@@ -106,6 +111,38 @@ class PatchSampler {
     for (int64_t i = 0; i < g_.size; ++i) {
       columns_[i] = TapsAt(SamplePosition(centre[0], i, g_.size, g_.spacing), g_.width);
     }
+  }
+
+  // At a spacing of 1, all samples of a patch within the image share their weights. Each row of
+  // pixels is then blended across once, and serves two rows of samples. False for other patches.
+  template <class T>
+  bool SampleInside(const T* image, const float* centre, float* __restrict patch) const {
+    const Taps y = Row(centre, 0), x = TapsAt(SamplePosition(centre[0], 0, g_.size, 1), g_.width);
+    const int64_t size = g_.size, count = size * channels(), stride = g_.width * channels();
+    if (!Inside(y) || !Inside(x) || y.index[0] + size >= g_.height || x.index[0] + size >= g_.width) {
+      return false;
+    }
+    const T* const corner = Pixel(image, y.index[0], x.index[0]);
+    const int64_t right = channels();
+    const float x0 = x.weight[0], x1 = x.weight[1], y0 = y.weight[0], y1 = y.weight[1];
+    for (int64_t next = 0; next < count; next += kBlock) {
+      const int64_t start = next + kBlock <= count ? next : count - kBlock;  // The last overlaps.
+      const T* from = corner + start;
+      float* to = patch + start;
+      float above[kBlock];
+#pragma omp simd
+      for (int k = 0; k < kBlock; ++k) above[k] = x0 * from[k] + x1 * from[k + right];
+      for (int64_t row = 0; row < size; ++row, to += count) {
+        from += stride;
+#pragma omp simd
+        for (int k = 0; k < kBlock; ++k) {
+          const float below = x0 * from[k] + x1 * from[k + right];
+          to[k] = y0 * above[k] + y1 * below;
+          above[k] = below;
+        }
+      }
+    }
+    return true;
   }
 
   template <class Visit>
@@ -138,7 +175,6 @@ class PatchSampler {
     const T *a = Pixel(image, y.index[0], x.index[0]), *b = Pixel(image, y.index[0], x.index[1]);
     const T *c = Pixel(image, y.index[1], x.index[0]), *d = Pixel(image, y.index[1], x.index[1]);
     const auto blend = [&](int64_t k) { return Blend(y.weight, x.weight, a[k], b[k], c[k], d[k]); };
-    constexpr int kBlock = 16;
     if (count < kBlock) {
       for (int64_t k = 0; k < count; ++k) out[k] = blend(k);
       return;

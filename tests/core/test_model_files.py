@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+import ddfa_tf
 import mdm_tf
 from mnemoface import Aligner, ModelFileError, detector
 from mnemoface_core import model_files
@@ -13,6 +14,7 @@ SHIPPED = mdm_tf.SHIPPED_WEIGHTS / "model.npz"
 
 def test_shipped_weights_are_small():
     assert SHIPPED.stat().st_size <= 10e6
+    assert (ddfa_tf.SHIPPED_WEIGHTS / "model.npz").stat().st_size <= 15e6
     assert (detector.SHIPPED_WEIGHTS / "model.npz").stat().st_size <= 2e6
 
 
