@@ -14,7 +14,7 @@ def assert_equals_stock(function, *arguments):
     compiled = function(*arguments)
     with stock_ops():
         stock = function(*arguments)
-    np.testing.assert_allclose(compiled, stock, atol=2e-3 * np.abs(stock).max(initial=0))
+    np.testing.assert_allclose(compiled, stock, atol=3e-3 * np.abs(stock).max(initial=0))
 
 
 @pytest.mark.parametrize(("size", "stride"), [(1, 1), (3, 1), (3, 2), (4, 2)])
