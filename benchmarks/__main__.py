@@ -16,8 +16,8 @@ PARTS = {
     "speed": 1,
     "ops": 1,
     "video": 2,
-    "commands": 2,
-    "own_scheme": 2,
+    "commands": 1,
+    "own_scheme": 1,
 }
 
 

@@ -66,7 +66,6 @@ def table(options: argparse.Namespace) -> Table:
         points = [dlib.point(*part) for part in parts.tolist()]
         shapes.append([dlib.full_object_detection(rivals.dlib_box(label.box), points)])
     settings, start = dlib.shape_predictor_training_options(), time.perf_counter()
-    settings.num_threads = 2
     predictor = dlib.train_shape_predictor([read_image(f.image) for f in taught], shapes, settings)
     seconds = time.perf_counter() - start
     found = [
