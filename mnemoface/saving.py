@@ -5,11 +5,11 @@ import contextlib
 import filecmp
 import itertools
 import os
-import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mnemoface.messages import say
+from mnemoface_core.files import partial_beside
 
 
 class Names:
@@ -42,9 +42,7 @@ def new_file(usual: Path) -> Iterator[Path]:
 
     If one of the names already holds these very bytes, nothing is added.
     """
-    usual.parent.mkdir(parents=True, exist_ok=True)
-    partial = usual.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
+    with partial_beside(usual) as partial:
         yield partial
         others = (usual.with_suffix(f".new{number}{usual.suffix}") for number in itertools.count(1))
         for path in itertools.chain([usual], others):
@@ -55,8 +53,6 @@ def new_file(usual: Path) -> Iterator[Path]:
                 break
         if path != usual:
             say(f"kept {usual}, which differs; the result is in {path}")
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_new(usual: Path, data: bytes) -> None:

@@ -27,7 +27,8 @@ def textured_mesh(
     covered, points = surface.drawn_points(texels, triangles, side, side)
 
     positions = points.of(vertices)
-    facing = points.of(surface.vertex_normals(upward, triangles))[:, 2]
+    normals = surface.vertex_normals(upward, triangles)
+    facing = points.of(normals)[:, 2]
     inside = (
         (positions[:, :2] >= 0) & (positions[:, :2] <= np.subtract(image.shape[1::-1], 1))
     ).all(1)
@@ -45,7 +46,6 @@ def textured_mesh(
         baseColorTexture=Image.fromarray(texture), metallicFactor=0.0, roughnessFactor=0.9
     )
     visual = trimesh.visual.TextureVisuals(uv=unwrapped[:, :2], material=material)
-    normals = surface.vertex_normals(upward, triangles)
     return trimesh.Trimesh(upward, triangles, vertex_normals=normals, visual=visual, process=False)
 
 

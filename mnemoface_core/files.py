@@ -47,19 +47,25 @@ def in_numeric_order(name: str) -> list[int | str]:
 
 
 @contextlib.contextmanager
-def atomic_writer(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once the block has ended without an error.
-
-    A `durable` file is whole after a power cut too, which costs a wait for the disk.
-    """
+def partial_beside(path: Path) -> Iterator[Path]:
+    """A new hidden name in `path`'s folder. A file that is left there is removed at the end."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
+        yield partial
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def atomic_writer(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once the block has ended without an error.
+
+    It is whole after a power cut too.
+    """
+    with partial_beside(path) as partial:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)

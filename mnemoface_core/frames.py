@@ -64,11 +64,11 @@ def compose(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     return frames
 
 
-def centred(shapes: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The used points as complex numbers about their centre, with 0 for the rest; that centre."""
+def centred(shapes: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """The used points as complex numbers about their centre, with 0 for the rest."""
     points = to_complex(shapes)
     centre = (points * used).sum(-1) / used.sum(-1)
-    return (points - centre[..., None]) * used, centre
+    return (points - centre[..., None]) * used
 
 
 def between(source: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:

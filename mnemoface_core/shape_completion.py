@@ -83,7 +83,7 @@ def _nearest(exemplars: np.ndarray, shapes: np.ndarray, used: np.ndarray) -> np.
     """For each shape, the exemplars that a frame lays best onto its used points."""
     points = frames.to_complex(exemplars).T.astype(np.complex64)
     mask = used.astype(np.float32)
-    agreement = np.abs(frames.centred(shapes, used)[0].astype(np.complex64) @ points.conj())
+    agreement = np.abs(frames.centred(shapes, used).astype(np.complex64) @ points.conj())
     sums = (mask @ points.real) ** 2 + (mask @ points.imag) ** 2
     spread = mask @ np.abs(points) ** 2 - sums / mask.sum(1, keepdims=True)
     count = min(_NEIGHBOURS, len(exemplars))

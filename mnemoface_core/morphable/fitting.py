@@ -76,7 +76,7 @@ def _first_guess(
     shapes = markers.project(tries)
     placed = frames.between(shapes, points[:, None], used[:, None])
     misses = np.linalg.norm(frames.to_picture(placed, shapes) - points[:, None], axis=-1)
-    spread = np.abs(frames.centred(points, used)[0]).sum(-1)
+    spread = np.abs(frames.centred(points, used)).sum(-1)
     # Few points in profile look much the same from the other side, where nobody could see them.
     turned_away = np.maximum(0, -0.2 - geometry.facing(tries, markers.normals))[:, 17:]
     costs = (misses * used[:, None]).sum(-1) / spread[:, None]
