@@ -36,7 +36,7 @@ def test_five_points_from_a_few_photos_work_with_the_shipped_detector(
 
     aligner = Aligner(model_2d=run)
     (found,) = aligner(portrait)
-    assert np.linalg.norm(found.landmarks - five, axis=1).max() < 8
+    assert np.linalg.norm(found.landmarks - five, axis=1).max() < 6
     assert [len(frame.faces) for frame in aligner.track([portrait] * 3)] == [1, 1, 1]
     for call in (lambda: found.crop(portrait), lambda: Aligner("both", model_2d=run)):
         with pytest.raises(ValueError, match="68 points"):
