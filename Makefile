@@ -4,10 +4,10 @@ VENV ?= .venv
 DATA_DIR ?=
 
 BIN := $(VENV)/bin
-BUILD_INPUTS := pyproject.toml setup.py custom_ops/sources.bzl $(wildcard custom_ops/kernels/*)
+BUILD_INPUTS := pyproject.toml setup.py custom_ops/sources.bzl $(wildcard custom_ops/kernels/*.*)
 PHOTO = $$($(BIN)/python -c "from matplotlib import cbook; print(cbook.get_sample_data('grace_hopper.jpg', False))")
 
-.PHONY: demo install test lint
+.PHONY: demo install test lint gpu-check
 
 demo: install
 	$(BIN)/mnemoface align "$(PHOTO)" --save overlay,pts --out out
@@ -27,3 +27,12 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Needs only nvcc. With CHECK=--on-host it needs no GPU either.
+gpu-check: _build/gpu_check
+	$< $(CHECK)
+
+_build/gpu_check: $(wildcard custom_ops/kernels/*.* custom_ops/kernels/gpu/*)
+	mkdir -p _build
+	cd custom_ops/kernels && nvcc -std=c++17 -O3 -Xcompiler=-fopenmp-simd,-Wno-psabi -o "$(CURDIR)/$@" \
+		gpu/check.cc gpu/kernels.cu patches_cpu.cc raster_cpu.cc threads.cc

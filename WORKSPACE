@@ -1,8 +1,10 @@
 workspace(name = "mnemoface")
 
-load("//custom_ops/bazel:repositories.bzl", "installed_tensorflow", "stand_in")
+load("//custom_ops/bazel:repositories.bzl", "installed_cuda", "installed_tensorflow", "stand_in")
 
 installed_tensorflow(name = "tensorflow")
+
+installed_cuda(name = "cuda")
 
 # Bazel's built-in setup loads these three. Stand-ins let it build without a network.
 stand_in(

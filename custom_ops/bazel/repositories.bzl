@@ -14,10 +14,18 @@ _BUILD = """
 cc_library(
     name = "tensorflow",
     srcs = [{library}],
-    hdrs = glob(["include/**/*.h"]),
+    hdrs = glob(["include/tensorflow/**/*.h", "include/tsl/**/*.h", "include/xla/**/*.h"]),
     defines = {defines},
     includes = ["include"],
     visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "cpp_api",
+    hdrs = glob(["include/**"], exclude = ["include/external/**"]),
+    defines = ["NDEBUG"],
+    visibility = ["//visibility:public"],
+    deps = [":tensorflow"],
 )
 """
 
@@ -31,8 +39,7 @@ def _installed_tensorflow(ctx):
     found = json.decode(result.stdout.splitlines()[-1])
     library = [flag[len("-l:"):] for flag in found["link_flags"] if flag.startswith("-l:")][0]
 
-    for folder in ["tensorflow", "tsl", "xla"]:
-        ctx.symlink("{}/{}".format(found["include"], folder), "include/" + folder)
+    ctx.symlink(found["include"], "include")
     ctx.symlink("{}/{}".format(found["lib"], library), library)
     ctx.file("BUILD", _BUILD.format(
         library = repr(library),
@@ -42,6 +49,38 @@ def _installed_tensorflow(ctx):
 installed_tensorflow = repository_rule(
     doc = "The headers and the library of the TensorFlow that the python3 on the PATH imports.",
     implementation = _installed_tensorflow,
+    environ = ["PATH"],
+    local = True,
+)
+
+_CUDA_BUILD = """
+exports_files(["nvcc"])
+
+cc_library(
+    name = "runtime",
+    srcs = ["libcudart_static.a"],
+    visibility = ["//visibility:public"],
+)
+"""
+
+def _installed_cuda(ctx):
+    nvcc = ctx.which("nvcc")
+    if not nvcc:
+        fail("--config=cuda needs nvcc on the PATH")
+    ctx.file("nvcc", '#!/bin/sh\nexec "{}" "$@"\n'.format(nvcc), executable = True)
+
+    # A dry run shows where nvcc itself would look for the runtime.
+    words = ctx.execute([nvcc, "--dryrun", "any.cu"]).stderr.replace('"', " ").split(" ")
+    runtimes = [ctx.path(word[2:] + "/libcudart_static.a") for word in words if word.startswith("-L")]
+    runtimes = [path for path in runtimes if path.exists]
+    if not runtimes:
+        fail("the CUDA toolkit of {} has no libcudart_static.a".format(nvcc))
+    ctx.symlink(runtimes[0], "libcudart_static.a")
+    ctx.file("BUILD", _CUDA_BUILD)
+
+installed_cuda = repository_rule(
+    doc = "The nvcc on the PATH, and its runtime library.",
+    implementation = _installed_cuda,
     environ = ["PATH"],
     local = True,
 )

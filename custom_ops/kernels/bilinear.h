@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "devices.h"
+
 namespace mnemoface {
 
 // The two pixels of one axis that a position lies between. Both indices are always safe to read:
@@ -16,7 +18,7 @@ struct Taps {
 };
 
 // Requires length >= 1. NaN counts as outside.
-inline Taps TapsAt(float position, int64_t length) {
+MNEMOFACE_SHARED inline Taps TapsAt(float position, int64_t length) {
   if (!(position >= -1.0f && position < static_cast<float>(length))) return Taps{};
   int64_t low = static_cast<int64_t>(position);
   low -= position < static_cast<float>(low);
@@ -29,15 +31,15 @@ inline Taps TapsAt(float position, int64_t length) {
 }
 
 // Where sample `i` of `size` lies on one axis of a patch.
-inline float SamplePosition(float centre, int64_t i, int64_t size, float spacing) {
+MNEMOFACE_SHARED inline float SamplePosition(float centre, int64_t i, int64_t size, float spacing) {
   return centre + (static_cast<float>(i) - 0.5f * static_cast<float>(size - 1)) * spacing;
 }
 
 // Mixes four pixels. With weights on both axes this is the sample; with slopes on one axis it is
 // the sample's derivative along that axis.
 template <class T>
-inline auto Blend(const float* y, const float* x, T top_left, T top_right, T bottom_left,
-                  T bottom_right) {
+MNEMOFACE_SHARED inline auto Blend(const float* y, const float* x, T top_left, T top_right,
+                                   T bottom_left, T bottom_right) {
   return (y[0] * x[0]) * top_left + (y[0] * x[1]) * top_right + (y[1] * x[0]) * bottom_left +
          (y[1] * x[1]) * bottom_right;
 }

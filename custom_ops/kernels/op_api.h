@@ -9,9 +9,11 @@
 #include <initializer_list>
 #include <memory>
 #include <new>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "devices.h"
 #include "tensorflow/c/kernels.h"
 #include "tensorflow/c/ops.h"
 
@@ -46,6 +48,8 @@ bool Succeeds(TF_Status* status, const Body& body) {
     TF_SetStatus(status, error.code, error.message.c_str());
   } catch (const std::bad_alloc&) {
     TF_SetStatus(status, TF_RESOURCE_EXHAUSTED, "out of memory");
+  } catch (const std::runtime_error& error) {
+    TF_SetStatus(status, TF_INTERNAL, error.what());
   }
   return false;
 }
@@ -89,6 +93,7 @@ class Call {
  public:
   explicit Call(TF_OpKernelContext* context) : context_(context) {}
 
+  TF_OpKernelContext* context() const { return context_; }
   int input_count() const { return TF_NumInputs(context_); }
 
   // The input, after checking that it has the `expected` shape, in which kAny matches any size.
@@ -211,21 +216,14 @@ class Inference {
 
 using Specs = std::initializer_list<const char*>;
 
-// Registers an op and its CPU kernel. `Op` has a constructor from Attributes,
-// `void Compute(const Call&) const` and `static void InferShapes(const Inference&)`.
-template <class Op>
-bool RegisterOp(const char* name, Specs inputs, Specs outputs, Specs attributes) {
-  TF_OpDefinitionBuilder* op = TF_NewOpDefinitionBuilder(name);
-  for (const char* spec : inputs) TF_OpDefinitionBuilderAddInput(op, spec);
-  for (const char* spec : outputs) TF_OpDefinitionBuilderAddOutput(op, spec);
-  for (const char* spec : attributes) TF_OpDefinitionBuilderAddAttr(op, spec);
-  TF_OpDefinitionBuilderSetShapeInferenceFunction(
-      op, [](TF_ShapeInferenceContext* context, TF_Status* status) {
-        Succeeds(status, [&] { Op::InferShapes(Inference(context)); });
-      });
-  Status status;
-  TF_RegisterOpDefinition(op, status);
+// The device of an op that has a kernel for each is made from the call.
+struct OnCpu : Cpu {
+  explicit OnCpu(const Call&) {}
+};
 
+// `Op` has a constructor from Attributes, and `void Compute(const Call&) const`.
+template <class Op>
+bool RegisterKernel(const char* name, const char* device, Specs host_inputs = {}) {
   const auto create = [](TF_OpKernelConstruction* node) -> void* {
     Op* kernel = nullptr;
     Status status;
@@ -241,9 +239,27 @@ bool RegisterOp(const char* name, Specs inputs, Specs outputs, Specs attributes)
     }
   };
   const auto destroy = [](void* kernel) { delete static_cast<Op*>(kernel); };
-  TF_RegisterKernelBuilder(name, TF_NewKernelBuilder(name, "CPU", create, compute, destroy),
-                           status);
+  TF_KernelBuilder* builder = TF_NewKernelBuilder(name, device, create, compute, destroy);
+  for (const char* input : host_inputs) TF_KernelBuilder_HostMemory(builder, input);
+  Status status;
+  TF_RegisterKernelBuilder(name, builder, status);
   return TF_GetCode(status) == TF_OK;
+}
+
+// Registers an op and its CPU kernel, which also has `static void InferShapes(const Inference&)`.
+template <class Op>
+bool RegisterOp(const char* name, Specs inputs, Specs outputs, Specs attributes) {
+  TF_OpDefinitionBuilder* op = TF_NewOpDefinitionBuilder(name);
+  for (const char* spec : inputs) TF_OpDefinitionBuilderAddInput(op, spec);
+  for (const char* spec : outputs) TF_OpDefinitionBuilderAddOutput(op, spec);
+  for (const char* spec : attributes) TF_OpDefinitionBuilderAddAttr(op, spec);
+  TF_OpDefinitionBuilderSetShapeInferenceFunction(
+      op, [](TF_ShapeInferenceContext* context, TF_Status* status) {
+        Succeeds(status, [&] { Op::InferShapes(Inference(context)); });
+      });
+  Status status;
+  TF_RegisterOpDefinition(op, status);
+  return RegisterKernel<Op>(name, "CPU");
 }
 
 }  // namespace mnemoface

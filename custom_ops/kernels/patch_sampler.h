@@ -6,18 +6,10 @@
 #include <vector>
 
 #include "bilinear.h"
+#include "patches.h"
 #include "simd.h"
 
 namespace mnemoface {
-
-struct PatchGeometry {
-  int64_t height, width, channels;  // Of an image. Height and width are at least 1.
-  int64_t size;                     // Samples on a patch's side.
-  float spacing;
-
-  int64_t image_values() const { return height * width * channels; }
-  int64_t patch_values() const { return size * size * channels; }
-};
 
 // kChannels is the channel count where the compiler should know it, and otherwise 0.
 template <int kChannels>

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "devices.h"
+
 namespace mnemoface {
 
 constexpr int kSubpixelBits = 8;
@@ -19,7 +21,7 @@ struct Corner {
   float z;       // NaN for a corner that draws nothing.
 };
 
-inline Corner Snap(const float* vertex) {
+MNEMOFACE_SHARED inline Corner Snap(const float* vertex) {
   const bool usable = std::fabs(vertex[0]) <= kFarthest && std::fabs(vertex[1]) <= kFarthest &&
                       std::fabs(vertex[2]) < INFINITY;
   if (!usable) return {0, 0, NAN};
@@ -33,7 +35,7 @@ struct Span {
   int32_t first, last;
 };
 
-inline Span Covered(int32_t a, int32_t b, int32_t c, Span within) {
+MNEMOFACE_SHARED inline Span Covered(int32_t a, int32_t b, int32_t c, Span within) {
   const int32_t low = a < b ? (a < c ? a : c) : (b < c ? b : c);
   const int32_t high = a > b ? (a > c ? a : c) : (b > c ? b : c);
   const int32_t first = (low + (1 << kSubpixelBits) - 1) >> kSubpixelBits;
@@ -43,8 +45,8 @@ inline Span Covered(int32_t a, int32_t b, int32_t c, Span within) {
 
 // Calls visit(x, y, depth, weights) for each pixel within the spans that the triangle covers.
 template <class Visit>
-inline void ForEachPixel(const Corner& a, const Corner& b, const Corner& c, Span columns, Span rows,
-                         const Visit& visit) {
+MNEMOFACE_SHARED inline void ForEachPixel(const Corner& a, const Corner& b, const Corner& c,
+                                          Span columns, Span rows, const Visit& visit) {
   columns = Covered(a.x, b.x, c.x, columns);
   rows = Covered(a.y, b.y, c.y, rows);
   if (columns.first > columns.last || rows.first > rows.last) return;

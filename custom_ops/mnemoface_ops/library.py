@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.framework import kernels
 
 PATH_VARIABLE = "MNEMOFACE_OPS_LIBRARY"
 _PACKAGED = Path(__file__).with_name("libmnemoface_ops.so")
@@ -55,6 +56,14 @@ def compiled_ops() -> Any:
 def uses_custom_ops() -> bool:
     """Whether ops that are called or traced now are the compiled ones."""
     return compiled_ops() is not None
+
+
+def has_gpu_kernels() -> bool:
+    """Whether the library was built with CUDA. Without, its ops run on the CPU of a GPU host."""
+    if not uses_custom_ops():
+        return False
+    registered = kernels.get_registered_kernels_for_op("MnemofaceRasterize").kernel
+    return any(kernel.device_type == "GPU" for kernel in registered)
 
 
 @contextlib.contextmanager
