@@ -5,7 +5,8 @@ from typing import Any
 import dlib
 import numpy as np
 import onnx
-import onnxruntime
+
+from benchmarks.runtimes import onnx_session
 
 _MOBILENET_BLOCKS = (
     *((64, 1), (128, 2), (128, 1), (256, 2), (256, 1), (512, 2)),
@@ -62,6 +63,4 @@ def mobilenet() -> Any:
     model = onnx.helper.make_model(
         graph, opset_imports=[onnx.helper.make_opsetid("", 17)], ir_version=8
     )
-    settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = settings.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(model.SerializeToString(), settings)
+    return onnx_session(model.SerializeToString())

@@ -8,8 +8,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import keras
-
 from ddfa_tf.lessons import Lessons
 from ddfa_tf.task import DdfaTask
 from ddfa_tf.train import CONFIGS, GROUPS
@@ -26,6 +24,7 @@ _VARIANTS = (
 def main(argv: Sequence[str]) -> None:
     groups = parse_flags(argv, __doc__, GROUPS, CONFIGS)
     model, sources, lesson, augmentation, cost, training, data = groups
+    training.start()
     lessons = Lessons(model, sources, lesson, Catalog(data), training.seed)
     print("| Cost | Streams | Validation NME | Processor seconds |\n| --- | --- | --- | --- |")
     for name, streams in _VARIANTS:
@@ -33,7 +32,7 @@ def main(argv: Sequence[str]) -> None:
             training, train_dir=str(Path(training.train_dir, f"{name}-{streams}"))
         )
         variant = dataclasses.replace(model, streams=streams)
-        keras.utils.set_random_seed(training.seed)
+        run.start()
         task = DdfaTask(variant, lessons, augmentation, dataclasses.replace(cost, cost=name), run)
         start = time.process_time()
         error = Trainer(task, run).run().best_error

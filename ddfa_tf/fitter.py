@@ -5,8 +5,9 @@ import tensorflow as tf
 
 from ddfa_tf.model import Ddfa
 from mnemoface_core import frames
-from mnemoface_core.crop_fitter import CropFitter, Fits, Images
+from mnemoface_core.crop_fitter import CropFitter, Fits
 from mnemoface_core.morphable import geometry
+from mnemoface_core.pictures import Images, pictures_of
 from mnemoface_core.schemes import IBUG_68
 
 
@@ -24,13 +25,15 @@ class Fitter(CropFitter):
 
     def follow(self, images: Images, placed: np.ndarray) -> Fits:
         """Averages the fit with a second one, of the mirror image in the first one's own frame."""
-        first = super().follow(images, placed)
+        pictures = pictures_of(images)
+        first = super().follow(pictures, placed)
         if (mirror := self.face_model.coefficient_mirror) is None:
             return first
         own = self.frames_of(first.landmarks)
-        quality, steps = self._look(images, own, mirrored=True)
+        quality, steps = self._look(pictures, own, mirrored=True)
         steps = _placed(geometry.mirrored(steps, mirror), own)
-        steps[..., :4] *= np.sign((steps * first.steps)[..., :4].sum(-1, keepdims=True))
+        alike = (steps * first.steps)[..., :4].sum(-1, keepdims=True) > 0  # q and -q are one pose.
+        steps = np.where(alike | (np.arange(steps.shape[-1]) >= 4), steps, -steps)
         # Each counts by its score, so that one bad fit does not spoil the other.
         shares = (quality[:, 0] + 1e-6) / (quality[:, 0] + first.scores + 2e-6)
         steps = first.steps + shares[:, None, None] * (steps - first.steps)

@@ -37,7 +37,8 @@ class DdfaTask:
         cost: costs.CostSettings,
         training: TrainingSettings,
     ) -> None:
-        self.model = Ddfa(settings, lessons.face_model)
+        with training.strategy.scope():
+            self.model = Ddfa(settings, lessons.face_model)
         self._lessons = lessons
         self._augmentation = dataclasses.replace(augmentation, stretch=0.0)
         self._cost, self._training = cost, training

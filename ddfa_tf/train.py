@@ -6,8 +6,6 @@ python -m ddfa_tf.train --config=default --data_dir=DATA --train_dir=RUN
 from collections.abc import Sequence
 from pathlib import Path
 
-import keras
-
 from ddfa_tf.costs import CostSettings
 from ddfa_tf.lessons import Lessons, LessonSettings
 from ddfa_tf.settings import DdfaSettings
@@ -28,8 +26,8 @@ GROUPS = (
 def main(argv: Sequence[str]) -> None:
     groups = parse_flags(argv, __doc__, GROUPS, CONFIGS)
     model, sources, lesson, augmentation, cost, training, data = groups
+    training.start()
     lessons = Lessons(model, sources, lesson, Catalog(data), training.seed)
-    keras.utils.set_random_seed(training.seed)
     Trainer(DdfaTask(model, lessons, augmentation, cost, training), training).run()
 
 

@@ -9,13 +9,18 @@ import tensorflow as tf
 
 import mdm_tf
 from mdm_tf.model import Mdm
-from mnemoface_core.crop_export import ExportSettings, Outputs, export, quality_outputs
+from mnemoface_core.crop_export import (
+    ExportSettings,
+    Outputs,
+    Signature,
+    crop_signatures,
+    export,
+    quality_outputs,
+)
 from mnemoface_core.flags import parse_flags, run_command
 
 
-def main(argv: Sequence[str]) -> None:
-    (settings,) = parse_flags(argv, __doc__, (ExportSettings,))
-    model = Mdm.from_folder(settings.checkpoint_dir or mdm_tf.SHIPPED_WEIGHTS)
+def signatures(model: Mdm) -> dict[str, Signature]:
     view = model.settings.view
 
     def descend(crops: tf.Tensor) -> Outputs:
@@ -23,7 +28,13 @@ def main(argv: Sequence[str]) -> None:
         landmarks = descent.shapes[:, -1] * view.face + (view.size - 1) / 2
         return {"landmarks": landmarks, **quality_outputs(descent.quality)}
 
-    export(descend, model.coarse, view, settings)
+    return crop_signatures(descend, model.coarse, view)
+
+
+def main(argv: Sequence[str]) -> None:
+    (settings,) = parse_flags(argv, __doc__, (ExportSettings,))
+    model = Mdm.from_folder(settings.checkpoint_dir or mdm_tf.SHIPPED_WEIGHTS)
+    export(signatures(model), model.settings.view, settings)
 
 
 if __name__ == "__main__":

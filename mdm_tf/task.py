@@ -44,7 +44,12 @@ class MdmTask:
             settings = dataclasses.replace(settings, points=len(first["points"]))
         if loss.loss == "interocular":
             require(settings.points == 68, loss, "loss", "another, where the points are not the 68")
-        self.model = Mdm(settings)
+        with training.strategy.scope():
+            self.model = Mdm(settings)
+            self._offsets = {
+                i: Dense(f"offset{i}", settings.hidden_units, 2 * settings.points, gain=0.01)
+                for i in range(1, len(self._shares) if loss.convention_offsets else 1)
+            }
         sets, self._validation = (
             [
                 face_banks.in_scheme(catalog.faces(name, split), settings.points, name)
@@ -59,10 +64,6 @@ class MdmTask:
         self.model.mean_shape.assign(_mean_of(banks[0].shapes, mirror))
         shares, scenes = list(self._shares.values()), sources.scenes(catalog)
         self._feed = FaceFeed(banks, shares, scenes, settings.view, training, mirror)
-        self._offsets = {
-            i: Dense(f"offset{i}", settings.hidden_units, 2 * settings.points, gain=0.01)
-            for i in range(1, len(sets) if loss.convention_offsets else 1)
-        }
 
     @property
     def helpers(self) -> list[keras.Variable]:
@@ -78,7 +79,7 @@ class MdmTask:
     def losses(self, batch: Batch) -> dict[str, tf.Tensor]:
         precision = self._training.precision
         descent = self.model(batch["crops"], training=True, dtype=precision)
-        offsets = self._convention_offsets(descent)
+        offsets = self._convention_offsets(descent, batch["banks"])
         shapes = descent.shapes + offsets[:, None]
         labelled = batch["visibility"] != UNLABELLED
         is_face = tf.cast(tf.reduce_any(labelled, 1), tf.float32)
@@ -97,17 +98,13 @@ class MdmTask:
             result["coarse"] = coarse_loss(located, batch["coarse_frames"], is_face)
         return result
 
-    def _convention_offsets(self, descent: Descent) -> tf.Tensor:
+    def _convention_offsets(self, descent: Descent, banks: tf.Tensor) -> tf.Tensor:
         """[batch, points, 2]: how each face's own data set would place the points differently."""
-        points = self.model.settings.points
-        states = tf.split(
-            tf.cast(tf.stop_gradient(descent.states[-1]), tf.float32), self._feed.counts
-        )
-        parts = [
-            self._offsets[i](state) if i in self._offsets else tf.zeros([count, 2 * points])
-            for i, (state, count) in enumerate(zip(states, self._feed.counts, strict=True))
-        ]
-        return 0.01 * tf.reshape(tf.concat(parts, 0), [-1, points, 2])
+        state = tf.cast(tf.stop_gradient(descent.states[-1]), tf.float32)
+        offsets = tf.zeros([len(banks), 2 * self.model.settings.points])
+        for bank, layer in self._offsets.items():
+            offsets = tf.where(banks[:, None] == bank, layer(state), offsets)
+        return 0.01 * tf.reshape(offsets, [len(banks), -1, 2])
 
     def validate(self) -> dict[str, float]:
         """Errors in percent of the box's size, and 300-W's NME for complete 68-point faces."""

@@ -10,8 +10,6 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-import keras
-
 import mdm_tf
 from mdm_tf.losses import LossSettings
 from mdm_tf.settings import MdmSettings
@@ -34,7 +32,7 @@ def main(argv: Sequence[str]) -> None:
     if training.pretrained_model_checkpoint_path == "shipped":
         start = str(mdm_tf.SHIPPED_WEIGHTS)
         training = dataclasses.replace(training, pretrained_model_checkpoint_path=start)
-    keras.utils.set_random_seed(training.seed)
+    training.start()
     task = MdmTask(model, sources, augmentation, loss, training, Catalog(data))
     Trainer(task, training).run()
 

@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import json
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 from tqdm import tqdm
@@ -14,7 +13,7 @@ from mnemoface.box_files import BoxFile
 from mnemoface.crops import check_style
 from mnemoface.face import Face
 from mnemoface.grouping import in_groups
-from mnemoface.jobs import Job, jobs_in, read_ahead
+from mnemoface.jobs import Job, faces_of, jobs_in, read_ahead
 from mnemoface.label_files import LabelFiles
 from mnemoface.messages import say
 from mnemoface.outputs import Outputs
@@ -47,7 +46,7 @@ class _Run:
         with tqdm(total=len(self._jobs), unit="image", disable=None, delay=1, leave=False) as bar:
             for group in in_groups(read_ahead(self._jobs, self._read), lambda j: j.size_in_bytes):
                 fresh = [job for job in group if not (job.error or self._is_done(job))]
-                results = dict(zip(map(id, fresh), self._faces_of(fresh), strict=True))
+                results = dict(zip(map(id, fresh), faces_of(self._aligner, fresh), strict=True))
                 for job in group:
                     self._report(job, results.get(id(job), []))
                 sys.stdout.flush()
@@ -66,15 +65,6 @@ class _Run:
             return Job(job.path, read_image(job.path), boxes)
         except ValueError as error:
             return Job(job.path, error=str(error))
-
-    def _faces_of(self, jobs: Sequence[Job]) -> list[list[Face]]:
-        images = [job.image for job in jobs if job.image is not None]
-        try:
-            return self._aligner.batch(images, [job.boxes for job in jobs])
-        except ValueError as error:  # One image is beyond a limit, and the others still count.
-            if len(jobs) == 1:
-                jobs[0].error = f"cannot align {jobs[0].path}: {error}"
-            return [[]] if len(jobs) == 1 else [self._faces_of([job])[0] for job in jobs]
 
     def _report(self, job: Job, faces: list[Face]) -> None:
         record: dict[str, Any] = {"image": str(job.path)}

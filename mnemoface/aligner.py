@@ -1,13 +1,15 @@
 """The one object that users call."""
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import mnemoface_ops
-from mnemoface import defaults, process
+from mnemoface import defaults, exporting, process
 from mnemoface.face import Face
 from mnemoface.finding import Detector, Search
 from mnemoface.given_boxes import Boxes, checked_boxes
@@ -16,6 +18,7 @@ from mnemoface.loading import Folder
 from mnemoface.methods import Methods
 from mnemoface.tracking import Frame, Tracker
 from mnemoface.video import Source, read_video
+from mnemoface_core import flow
 from mnemoface_core.images import ImageLike, read_image
 
 
@@ -100,6 +103,17 @@ class Aligner:
             for index, (time, image) in enumerate(read_video(source, fps))
         )
 
+    def export(self, folder: Folder, format: str = "savedmodel", custom_ops: bool = False) -> Path:
+        """Writes a model that runs without this package. Returns the folder that holds it.
+
+        Args:
+            format: "savedmodel" is this aligner whole, as the next version in `folder`. "onnx" and
+                "litert" give a file for each network, in a new or empty `folder`.
+            custom_ops: Keeps the compiled ops in a SavedModel, which then needs their library.
+        """
+        process.refuse_if_forked()
+        return exporting.export(self._search, self._methods, Path(folder), format, custom_ops)
+
     def _align(self, jobs: list[tuple[np.ndarray, np.ndarray | None]]) -> list[list[Face]]:
         found = [
             self._search.propose(image) if boxes is None else (boxes, None) for image, boxes in jobs
@@ -107,14 +121,17 @@ class Aligner:
         owners = [job[0] for job, (boxes, _) in zip(jobs, found, strict=True) for _ in boxes]
         if not owners:
             return [[] for _ in jobs]
-        all_boxes = np.concatenate([boxes for boxes, _ in found])
-        results = self._methods.fit(owners, all_boxes)
-        kept, end = [], 0
-        for (_, given), (boxes, detection) in zip(jobs, found, strict=True):
-            start, end = end, end + len(boxes)
-            rows: Any = range(start, end)
-            if given is None:
-                rows = start + self._search.confirm(boxes, detection, results[start:end])
-            kept.append(rows)
-        faces = self._methods.faces(results, all_boxes)
-        return [[faces[row] for row in rows] for rows in kept]
+        boxes = flow.joined([boxes for boxes, _ in found])
+        results, counts = self._methods.fit(owners, boxes), [len(boxes) for boxes, _ in found]
+        if any(given is None for _, given in jobs):
+            parts, ends = [], itertools.accumulate(counts)
+            for (_, given), (own, detection), end in zip(jobs, found, ends, strict=True):
+                fitted = results[end - len(own) : end]
+                confirmed = given is not None
+                parts.append(
+                    (own, fitted) if confirmed else self._search.confirm(own, detection, fitted)
+                )
+            boxes, results = (flow.joined(list(column)) for column in zip(*parts, strict=True))
+            counts = [len(own) for own, _ in parts]
+        faces = iter(self._methods.faces(results, boxes))
+        return [list(itertools.islice(faces, count)) for count in counts]

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.metadata
+import importlib.util
 import os
 import sys
 import warnings
@@ -11,10 +12,10 @@ from typing import NoReturn
 
 from mnemoface import defaults
 
-_ALIGNER_SETTINGS = ("model_2d", "model_3d", "detector", "min_score", "min_face", "max_faces")
+_SETTINGS = ("mode", "model_2d", "model_3d", "detector", "min_score", "min_face", "max_faces")
 
 
-def _add_shared(command: argparse.ArgumentParser, outputs: Sequence[str]) -> None:
+def _add_saving(command: argparse.ArgumentParser, outputs: Sequence[str]) -> None:
     def kinds_in(text: str) -> list[str]:
         kinds = [kind.strip() for kind in text.split(",")]
         for kind in kinds:
@@ -23,10 +24,14 @@ def _add_shared(command: argparse.ArgumentParser, outputs: Sequence[str]) -> Non
         return kinds
 
     add = command.add_argument
-    add("--mode", choices=defaults.MODES, default="2d", help="MDM, 3DDFA or both (%(default)s)")
     listed = "any of " + ",".join(outputs)
     add("--save", type=kinds_in, action="extend", default=[], metavar="KINDS", help=listed)
     add("--out", type=Path, default=Path("out"), metavar="DIR", help="where to save (%(default)s)")
+
+
+def _add_settings(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--mode", choices=defaults.MODES, default="2d", help="MDM, 3DDFA or both (%(default)s)")
     add("--model-2d", metavar="DIR", help="a folder that mdm_tf.train wrote")
     add("--model-3d", metavar="DIR", help="a folder that ddfa_tf.train wrote")
     add("--detector", metavar="DIR", help="a folder that mnemoface.detector.train wrote")
@@ -47,7 +52,8 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     align = commands.add_parser("align", help="fit the faces in photos", description=text)
     add = align.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="images, or folders to search")
-    _add_shared(align, defaults.OUTPUTS)
+    _add_settings(align)
+    _add_saving(align, defaults.OUTPUTS)
     add("--boxes", type=Path, metavar="FILE", help="fit these boxes (JSON or CSV); find no faces")
     add("--crop-style", choices=defaults.CROP_STYLES, default="arcface", help="(%(default)s)")
     add("--crop-size", type=int, metavar="PX", help="(112 for arcface, 1024 for ffhq)")
@@ -57,11 +63,31 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     track = commands.add_parser("track", help="follow the faces in a video", description=text)
     add = track.add_argument
     add("video", metavar="VIDEO", help="a file, a folder of frames, or a camera's index")
-    _add_shared(track, defaults.CLIP_OUTPUTS)
+    _add_settings(track)
+    _add_saving(track, defaults.CLIP_OUTPUTS)
     add("--fps", type=float, default=defaults.FPS, help="the rate of a folder (%(default)s)")
 
-    options = parser.parse_args(argv)
-    if options.mode == "2d" and (kinds := [k for k in options.save if k in defaults.OUTPUTS_3D]):
+    text = "Writes a model that runs without this package, and prints its folder."
+    export = commands.add_parser("export", help="write a model for serving", description=text)
+    add = export.add_argument
+    add("folder", type=Path, metavar="DIR", help="a SavedModel goes into its next version folder")
+    _add_settings(export)
+    text = "one SavedModel for whole photos, or a file for each network (%(default)s)"
+    add("--format", choices=defaults.EXPORT_FORMATS, default="savedmodel", help=text)
+    add("--custom-ops", action="store_true", help="keep the compiled ops; it then needs them")
+
+    text = "Writes sharded JSON lines. Beam's own flags, such as --runner, go after --."
+    bulk = commands.add_parser("bulk", help="fit many photos on Apache Beam", description=text)
+    add = bulk.add_argument
+    add("patterns", nargs="+", metavar="PATTERN", help="files, folders or patterns with * and **")
+    add("--out", required=True, metavar="DIR", help="gets results-*.jsonl and errors-*.jsonl")
+    _add_settings(bulk)
+
+    argv = list(sys.argv[1:] if argv is None else argv)
+    end = argv.index("--") if argv[:1] == ["bulk"] and "--" in argv else len(argv)
+    options = parser.parse_args(argv[:end])
+    options.beam_flags, saved = argv[end + 1 :], getattr(options, "save", ())
+    if options.mode == "2d" and (kinds := [k for k in saved if k in defaults.OUTPUTS_3D]):
         align.error(f"--save {kinds[0]} needs --mode 3d or --mode both")
     return options
 
@@ -91,7 +117,17 @@ def _run(options: argparse.Namespace) -> int:
     # Pillow warns beyond its setting, and refuses beyond twice that.
     Image.MAX_IMAGE_PIXELS = defaults.MOST_PIXELS // 2
     warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-    aligner = Aligner(options.mode, **{name: getattr(options, name) for name in _ALIGNER_SETTINGS})
+    settings = {name: getattr(options, name) for name in _SETTINGS}
+    if options.command == "bulk":
+        if not importlib.util.find_spec("apache_beam"):
+            raise ValueError("bulk needs `pip install 'mnemoface[beam]'`")
+        from mnemoface.bulk_command import bulk
+
+        return bulk(settings, options)
+    aligner = Aligner(**settings)
+    if options.command == "export":
+        print(aligner.export(options.folder, options.format, options.custom_ops))
+        return 0
     return (align if options.command == "align" else track)(aligner, options)
 
 

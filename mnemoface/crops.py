@@ -7,6 +7,7 @@ import numpy as np
 
 from mnemoface.picture import Picture
 from mnemoface_core import frames, resampling
+from mnemoface_core.pixels import halve
 from mnemoface_core.schemes import REGIONS
 
 _MAX_SIZE = 8192
@@ -68,7 +69,7 @@ def aligned_crop(image: np.ndarray, landmarks: np.ndarray, style: str, size: int
     pixels: np.ndarray = np.empty((side, side, 3), np.uint8)
     resampling.cut(image, frame, resampling.View(side, side), pixels, max_step=1)
     if side > size:
-        pixels = resampling.halve(cv2.GaussianBlur(pixels, (3, 3), 0))
+        pixels = halve(cv2.GaussianBlur(pixels, (3, 3), 0))
     axis = size / frame[1]
     shift = (size - 1) / 2 * (1 + 1j) - axis * frame[0]
     matrix = np.array([[axis.real, -axis.imag, shift.real], [axis.imag, axis.real, shift.imag]])

@@ -11,4 +11,5 @@ MOST_PIXELS = 400_000_000  # For the commands. The API leaves Pillow's limit to 
 OUTPUTS_3D = ("obj", "ply", "glb", "depth", "pncc")
 OUTPUTS = ("overlay", "pts", "coco", "dlib", "crop", "mask", *OUTPUTS_3D)
 CLIP_OUTPUTS = ("overlay", "csv")
+EXPORT_FORMATS = ("savedmodel", "onnx", "litert")
 CROP_STYLES = ("arcface", "ffhq")

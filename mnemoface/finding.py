@@ -1,5 +1,6 @@
 """Finds faces: a detector proposes boxes, and the landmark networks confirm them."""
 
+import dataclasses
 from collections.abc import Callable
 
 import numpy as np
@@ -12,6 +13,9 @@ from mnemoface.given_boxes import Boxes, checked_boxes
 from mnemoface.loading import Folder, OnFirstUse
 from mnemoface.methods import Methods, Results
 from mnemoface_core import boxes as box_math
+from mnemoface_core import flow
+from mnemoface_core.model_files import StoredModel
+from mnemoface_core.pictures import all_in
 
 Detector = Callable[[np.ndarray], Boxes] | Folder | None
 
@@ -48,6 +52,11 @@ class Search:
             if detector:
                 self._detector.settings()
 
+    def network(self) -> StoredModel:
+        if callable(self._detector):
+            raise ValueError("a detector that is a Python function cannot be exported")
+        return self._detector.network()
+
     def propose(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """Candidate boxes, and their scores if the detector has any."""
         if callable(self._detector):
@@ -57,16 +66,20 @@ class Search:
         )
         large = box_math.sides(boxes).max(-1) >= self._min_face
         boxes, scores = boxes[large], scores[large]
-        if self._judge and len(boxes):
-            results = self._judge.fit([image] * len(boxes), boxes)
-            return boxes[self.confirm(boxes, scores, results)], None
-        return boxes, scores
+        if (judge := self._judge) is None:
+            return boxes, scores
+
+        def judged() -> np.ndarray:
+            return self.confirm(boxes, scores, judge.fit(all_in(image, boxes), boxes))[0]
+
+        return flow.when(boxes.shape[0] > 0, judged, boxes), None
 
     def confirm(
         self, boxes: np.ndarray, detection: np.ndarray | None, results: Results
-    ) -> np.ndarray:
-        """The rows of the candidates that are faces, largest first. Scores become joint ones."""
+    ) -> tuple[np.ndarray, Results]:
+        """The candidates that are faces, largest first, with joint scores."""
         if detection is not None:
-            results.scores[:] = selection.joint_score(detection, results.scores)
+            scores = selection.joint_score(detection, results.scores).astype(np.float32)
+            results = dataclasses.replace(results, scores=scores)
         rows = selection.select(boxes, results.scores, results.landmarks, self.min_score)
-        return rows[: self.max_faces]
+        return boxes[rows[: self.max_faces]], results[rows[: self.max_faces]]

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mnemoface_core import flow
 from mnemoface_core.images import ImageLike, read_image
-from mnemoface_core.morphable import geometry, surface
+from mnemoface_core.morphable import geometry, rotations, surface
 from mnemoface_core.morphable.face_model import FaceModel
 
 if TYPE_CHECKING:
@@ -93,3 +94,35 @@ class Fit:
             "pose": pose | {"matrix": self.pose.matrix.astype(float).round(6).tolist()},
             "expression": {name: round(value, 4) for name, value in self.expression.items()},
         }
+
+
+def _described(model: FaceModel, parameters: np.ndarray) -> tuple[np.ndarray, ...]:
+    matrices = rotations.unit_matrix(parameters[:, :4])
+    return model.project_fixed(parameters), rotations.to_euler(matrices), matrices
+
+
+def fits_of(model: FaceModel, parameters: np.ndarray) -> list[Fit]:
+    """From [faces, parameters]. Each holds copies, so that keeping one does not keep the rest."""
+    landmarks, angles, matrices = _described(model, parameters)
+    return [
+        Fit(model, parameters[i].copy(), landmarks[i].copy(), Pose(y, p, r, matrices[i].copy()))
+        for i, (y, p, r) in enumerate(angles.tolist())
+    ]
+
+
+def fit_columns(model: FaceModel, parameters: np.ndarray) -> dict[str, np.ndarray]:
+    """What those fits hold but for the mesh, with a row for each. The parameters may be traced."""
+    landmarks, angles, matrices = _described(model, parameters)
+
+    def visible(row: int) -> np.ndarray:
+        vertices = geometry.project(parameters[row], model.vertices)
+        return surface.are_seen(landmarks[row], vertices, model.triangles)[None]
+
+    return {
+        "landmarks": landmarks,
+        "visible": flow.gathered(visible, parameters.shape[0]),
+        **{f"pose_{name}": angles[:, i] for i, name in enumerate(("yaw", "pitch", "roll"))},
+        "pose_matrix": matrices,
+        "expression": parameters[:, -len(model.expressions) :],
+        "parameters": parameters,
+    }

@@ -10,9 +10,15 @@ from mnemoface.defaults import MOST_FACES
 
 Boxes = Sequence[Sequence[float] | np.ndarray] | np.ndarray
 
-_FORMAT = "(x0, y0, x1, y1) in pixels, with x1 - x0 and y1 - y0 at least 1"
+FORMAT = "(x0, y0, x1, y1) in pixels, with x1 - x0 and y1 - y0 at least 1"
 _FARTHEST = 1e7
 _NONE = np.zeros((0, 4))
+
+
+def are_valid(x0: Any, y0: Any, x1: Any, y1: Any) -> Any:
+    """For numbers or for arrays."""
+    near = (x0 > -_FARTHEST) & (y0 > -_FARTHEST) & (x1 - 1 < _FARTHEST) & (y1 - 1 < _FARTHEST)
+    return near & (x0 <= x1 - 1) & (y0 <= y1 - 1)
 
 
 def checked_boxes(boxes: Any) -> np.ndarray:
@@ -24,13 +30,10 @@ def checked_boxes(boxes: Any) -> np.ndarray:
     if array.shape == (0,):
         return _NONE
     if array.ndim != 2 or array.shape[1] != 4:
-        raise ValueError(
-            f"boxes must be a list of boxes, each {_FORMAT}, not {reprlib.repr(boxes)}"
-        )
+        raise ValueError(f"boxes must be a list of boxes, each {FORMAT}, not {reprlib.repr(boxes)}")
     if len(array) > MOST_FACES:
         raise ValueError(f"{len(array)} boxes exceed the limit of {MOST_FACES} faces in an image")
     for box in array.tolist():
-        x0, y0, x1, y1 = box
-        if not (-_FARTHEST < x0 <= x1 - 1 < _FARTHEST and -_FARTHEST < y0 <= y1 - 1 < _FARTHEST):
-            raise ValueError(f"a box must be {_FORMAT}, not {tuple(box)}")
+        if not are_valid(*box):
+            raise ValueError(f"a box must be {FORMAT}, not {tuple(box)}")
     return array

@@ -1,24 +1,30 @@
-"""The images that `align` was asked for: finding them, and decoding them while the networks run."""
+"""The images that a command was asked for: finding them, decoding them ahead, aligning them."""
 
 import collections
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import numpy as np
 
+from mnemoface.aligner import Aligner
+from mnemoface.face import Face
 from mnemoface.messages import say
 from mnemoface.saving import absolute
 from mnemoface_core.files import is_image, is_saved_picture, walk
+from mnemoface_core.model_files import ModelFileError
 
 _READERS = 2
 _READ_AHEAD = 4
 
+Name = TypeVar("Name", Path, str)  # Files in an object store have no `Path`.
+
 
 @dataclasses.dataclass
-class Job:
-    path: Path
+class Job(Generic[Name]):
+    path: Name
     image: np.ndarray | None = None
     boxes: np.ndarray | None = None
     error: str = ""
@@ -53,3 +59,16 @@ def read_ahead(jobs: Sequence[Job], read: Callable[[Job], Job]) -> Iterator[Job]
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def faces_of(aligner: Aligner, jobs: Sequence[Job]) -> list[list[Face]]:
+    """For jobs that have been read. One that is beyond a limit gets an `error` and no faces."""
+    images = [job.image for job in jobs if job.image is not None]
+    try:
+        return aligner.batch(images, [job.boxes for job in jobs])
+    except ModelFileError:
+        raise
+    except ValueError as error:
+        if len(jobs) == 1:
+            jobs[0].error = f"cannot align {jobs[0].path}: {error}"
+        return [[]] if len(jobs) == 1 else [faces_of(aligner, [job])[0] for job in jobs]

@@ -30,10 +30,15 @@ class OnFirstUse(Generic[T]):
         header, _ = model_files.read(folder / model_files.MODEL_FILE, network.KIND)
         return dict(header.get("settings", {}))
 
+    def network(self) -> model_files.StoredModel:
+        """A new copy of the Keras model."""
+        _, network, folder = self._recipe
+        with process.as_guest():
+            return network.from_folder(folder)
+
     def get(self) -> T:
         with self._lock:
             if self._built is None:
-                runner, network, folder = self._recipe
                 with process.as_guest():
-                    self._built = runner(network.from_folder(folder))
+                    self._built = self._recipe[0](self.network())
             return self._built

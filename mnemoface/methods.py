@@ -13,10 +13,14 @@ from mdm_tf import fitter as mdm_fitter
 from mdm_tf.model import Mdm
 from mnemoface import defaults
 from mnemoface.face import Face
-from mnemoface.fit import Fit, Pose
+from mnemoface.fit import fits_of
 from mnemoface.loading import Folder, OnFirstUse
-from mnemoface_core.crop_fitter import CropFitter, Fits, Images
+from mnemoface_core import flow
+from mnemoface_core.crop_fitter import CropFitter, Fits
+from mnemoface_core.model_files import StoredModel
 from mnemoface_core.morphable import rotations
+from mnemoface_core.morphable.face_model import FaceModel
+from mnemoface_core.pictures import Images, pictures_of
 
 # Between these yaws, in degrees, the outline passes from MDM to the 3D fit.
 _HANDOVER = (40, 50)
@@ -34,7 +38,7 @@ class Results:
     placed: np.ndarray  # [faces, networks, 2]: the frames that the networks looked through.
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Results":
-        return Results(*(column[rows] for column in vars(self).values()))
+        return flow.taken(self, rows)
 
 
 class Methods:
@@ -57,51 +61,45 @@ class Methods:
 
     def fit(self, images: Images, boxes: np.ndarray) -> Results:
         """Fits the face in `boxes[i]` of `images[i]`, for each i."""
-        return self._run(lambda fitter, _: fitter.fit(images, boxes))
+        pictures = pictures_of(images)
+        return self._run(lambda fitter, _: fitter.fit(pictures, boxes))
 
     def follow(self, images: Images, placed: np.ndarray) -> Results:
         """Fits faces in [faces, networks, 2] frames that are nearly their own."""
-        return self._run(lambda fitter, column: fitter.follow(images, placed[:, column]))
+        pictures = pictures_of(images)
+        return self._run(lambda fitter, column: fitter.follow(pictures, placed[:, column]))
 
     def frames_of(self, landmarks: np.ndarray) -> np.ndarray:
         network = self._mdm or self._ddfa
         assert network is not None
         return network.get().frames_of(landmarks)
 
+    def networks(self) -> list[StoredModel]:
+        return [part.network() for part in (self._mdm, self._ddfa) if part]
+
+    @property
+    def face_model(self) -> FaceModel | None:
+        return self._ddfa.get().face_model if self._ddfa else None
+
     @property
     def expressions(self) -> int:
         """How many of the parameters, the last, are expressions."""
-        return len(self._ddfa.get().face_model.expressions) if self._ddfa else 0
+        return len(self.face_model.expressions) if self.face_model else 0
 
     def with_own_landmarks(self, results: Results) -> Results:
         """Results whose parameters were changed: in "3d" mode the landmarks follow them."""
-        if self._mdm or not self._ddfa:
+        if self._mdm or not self.face_model:
             return results
-        outline = self._ddfa.get().face_model.project_outline(results.parameters)
+        outline = self.face_model.project_outline(results.parameters)
         return dataclasses.replace(results, landmarks=outline)
 
     def faces(self, results: Results, boxes: np.ndarray) -> list[Face]:
         # Copies, so that keeping one face does not keep its whole batch.
         landmarks = map(np.copy, results.landmarks.astype(np.float32))
         columns = map(tuple, boxes.tolist()), results.scores.tolist(), landmarks
-        fits = self._fits(results.parameters)
+        model = self.face_model
+        fits = fits_of(model, results.parameters) if model else [None] * len(boxes)
         return list(map(Face, *columns, map(np.copy, results.confidences), fits))
-
-    def _fits(self, parameters: np.ndarray) -> list[Fit] | list[None]:
-        if not self._ddfa:
-            return [None] * len(parameters)
-        model = self._ddfa.get().face_model
-        matrices = rotations.unit_matrix(parameters[:, :4])
-        angles, fixed = rotations.to_euler(matrices).tolist(), model.project_fixed(parameters)
-        return [
-            Fit(
-                model,
-                parameters[i].copy(),
-                fixed[i].copy(),
-                Pose(yaw, pitch, roll, matrices[i].copy()),
-            )
-            for i, (yaw, pitch, roll) in enumerate(angles)
-        ]
 
     def _run(self, fit: Callable[[CropFitter, int], Fits]) -> Results:
         flat = fit(self._mdm.get(), 0) if self._mdm else None
@@ -109,15 +107,14 @@ class Methods:
         placed = np.stack([fits.placed for fits in (flat, solid) if fits], 1)
         own = _joined(flat, solid) if flat and solid else flat or solid
         assert own is not None
-        parameters = solid.steps[:, -1] if solid else np.zeros((len(own.scores), 0), np.float32)
+        parameters = solid.steps[:, -1] if solid else own.confidences[:, :0]
         return Results(own.scores, own.landmarks, own.confidences, parameters, placed)
 
 
 def _joined(flat: Fits, solid: Fits) -> Fits:
     """MDM's fit, with the 3D fit's outline on a turned face, and all of it where MDM is lost."""
-    turned = np.interp(
-        np.abs(rotations.turn_from_viewer(solid.steps[:, -1, :4])), _HANDOVER, (0, 1)
-    )
+    yaws, (first, last) = np.abs(rotations.turn_from_viewer(solid.steps[:, -1, :4])), _HANDOVER
+    turned = ((yaws - first) / (last - first)).clip(0, 1)
     lost = (flat.scores < _LOST) & (solid.scores > flat.scores)
     shares = np.maximum(turned[:, None] * (np.arange(68) < 17), lost[:, None]).astype(np.float32)
     return Fits(

@@ -40,7 +40,7 @@ def as_guest() -> Iterator[None]:
             tf.config.experimental.set_memory_growth(gpu, True)
     state = random.getstate()  # Keras draws its initialisers' seeds from it.
     try:
-        with tf.device("CPU"):
+        with tf.init_scope(), tf.device("CPU"):
             yield
     finally:
         random.setstate(state)

@@ -1,8 +1,11 @@
 """Decides which of a picture's fitted candidates are faces."""
 
+from typing import Any
+
 import numpy as np
 
 from mnemoface_core import boxes as box_math
+from mnemoface_core import flow
 
 # The detector passes on doubtful finds too, since the landmark model can confirm them.
 CANDIDATE_SCORE = 0.2
@@ -21,11 +24,15 @@ def joint_score(detection: np.ndarray, fit: np.ndarray) -> np.ndarray:
 
 def distinct(landmarks: np.ndarray) -> np.ndarray:
     """[faces] bool: False for a fit that repeats an earlier one. Unlike boxes can lead there."""
-    extents, kept = box_math.around(landmarks), np.ones(len(landmarks), bool)
-    for i in range(len(kept) - 1):
-        if kept[i]:
-            kept[i + 1 :] &= box_math.overlap(extents[i : i + 1], extents[i + 1 :])[0] <= _SAME_FACE
-    return kept
+    extents, count = box_math.around(landmarks), landmarks.shape[0]
+    kept = np.ones_like(extents[:, 0], bool)
+    rows = np.flatnonzero(kept)
+
+    def strike(i: int, kept: np.ndarray) -> tuple[Any, ...]:
+        same = box_math.overlap(extents[i][None], extents)[0] > _SAME_FACE
+        return i + 2 < count, i + 1, kept & ~(kept[i] & same & (rows > i))
+
+    return flow.repeated(strike, count > 1, 0, kept)[1]
 
 
 def select(
@@ -33,7 +40,5 @@ def select(
 ) -> np.ndarray:
     """The rows of the candidates that score enough, largest first. Of repeats, the first stays."""
     rows = np.flatnonzero(scores >= min_score)
-    if len(rows) > 1:
-        rows = rows[distinct(landmarks[rows])]
-        rows = rows[np.argsort(-box_math.area(boxes[rows]), kind="stable")]
-    return rows
+    rows = rows[distinct(landmarks[rows])]
+    return rows[np.argsort(-box_math.area(boxes[rows]), kind="stable")]

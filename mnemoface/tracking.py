@@ -119,10 +119,10 @@ class Tracker:
             return
         boxes, detection = boxes[unknown], None if detection is None else detection[unknown]
         results = self._methods.fit([image] * len(boxes), boxes)
-        rows = self._search.confirm(boxes, detection, results)
+        boxes, results = self._search.confirm(boxes, detection, results)
         known = [track.results.landmarks for track in self._tracks]
-        new = selection.distinct(np.concatenate([*known, results.landmarks[rows]]))[len(known) :]
-        for row in rows[new][:room]:
+        new = selection.distinct(np.concatenate([*known, results.landmarks]))[len(known) :]
+        for row in np.flatnonzero(new)[:room]:
             frame = self._methods.frames_of(results.landmarks[row])
             corners = frames.to_face(_upright(frame), boxes[row].reshape(2, 2))
             number, snapshot = self._number_for(boxes[row]), motion.snapshot(image, frame)

@@ -1,9 +1,10 @@
-"""Writes a network that takes crops as a TensorFlow SavedModel."""
+"""The signatures of a network that takes crops, and their export as a SavedModel."""
 
 import contextlib
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -14,6 +15,11 @@ from mnemoface_core.resampling import View
 from mnemoface_ops import stock_ops
 
 Outputs = dict[str, tf.Tensor]
+
+
+class Signature(NamedTuple):
+    function: Callable[[tf.Tensor], Outputs]
+    input: tf.TensorSpec
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,23 +33,16 @@ class ExportSettings:
         require(free, self, "export_dir", "a new or empty folder")
 
 
-def _crops(view: View) -> tf.TensorSpec:
-    return tf.TensorSpec(view.batch_shape, tf.uint8, name="crops")
-
-
 def quality_outputs(logits: tf.Tensor) -> Outputs:
     return {"score": tf.sigmoid(logits[:, 0]), "confidence": tf.sigmoid(logits[:, 1:])}
 
 
-def export(
-    network: Callable[[tf.Tensor], Outputs],
-    coarse: CoarseStep | None,
-    view: View,
-    settings: ExportSettings,
-) -> None:
+def crop_signatures(
+    network: Callable[[tf.Tensor], Outputs], coarse: CoarseStep | None, view: View
+) -> dict[str, Signature]:
     """`serving_default` is the network, and `locate` the coarse step. Both answer in crop px."""
 
-    def locate(crops: tf.Tensor) -> dict[str, tf.Tensor]:
+    def locate(crops: tf.Tensor) -> Outputs:
         assert coarse is not None
         output = coarse(crops)
         return {
@@ -52,9 +51,15 @@ def export(
             "roll": tf.atan2(output[:, 4], output[:, 3]),
         }
 
+    def crops_of(view: View) -> tf.TensorSpec:
+        return tf.TensorSpec(view.batch_shape, tf.uint8, name="crops")
+
+    first = {"locate": Signature(locate, crops_of(COARSE_VIEW))} if coarse else {}
+    return {"serving_default": Signature(network, crops_of(view)), **first}
+
+
+def export(signatures: dict[str, Signature], view: View, settings: ExportSettings) -> None:
     with contextlib.nullcontext() if settings.custom_ops else stock_ops():
-        signatures = {"serving_default": freeze(network, _crops(view))}
-        if coarse:
-            signatures["locate"] = freeze(locate, _crops(COARSE_VIEW))
-    tf.saved_model.save(tf.Module(), settings.export_dir, signatures)
+        frozen = {name: freeze(*signature) for name, signature in signatures.items()}
+    tf.saved_model.save(tf.Module(), settings.export_dir, frozen)
     print(f"Wrote {settings.export_dir}: it takes {view.size} px crops of {view.face:g} px faces.")

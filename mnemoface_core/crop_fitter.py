@@ -2,16 +2,16 @@
 
 import abc
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-import cv2
 import numpy as np
 import tensorflow as tf
 
-from mnemoface_core import frames
+from mnemoface_core import flow, frames, pixels
 from mnemoface_core.coarse import COARSE_VIEW, CoarseStep
 from mnemoface_core.graphs import ImageGraph
-from mnemoface_core.resampling import Halvings, View, cut
+from mnemoface_core.pictures import Images, Pictures, pictures_of
+from mnemoface_core.resampling import View
 
 _CHUNK = 64
 
@@ -23,8 +23,6 @@ _RELOCATE_BEYOND = np.radians(35)
 _SURE = 0.9
 _BOX_BONUS = 0.05  # Of two poor fits, the one from the box is seldom as far off.
 
-Images = Sequence[np.ndarray | Halvings]
-
 
 @dataclasses.dataclass(frozen=True)
 class Fits:
@@ -33,11 +31,6 @@ class Fits:
     scores: np.ndarray  # [faces]
     confidences: np.ndarray  # [faces, points]
     placed: np.ndarray  # [faces, 2]: the frames that the network looked through.
-
-    def update(self, rows: np.ndarray, others: "Fits", chosen: np.ndarray | slice) -> None:
-        """Puts the chosen ones of the other fits in the place of their `rows`."""
-        for name, values in vars(others).items():
-            getattr(self, name)[rows[chosen]] = values[chosen]
 
 
 class CropFitter(abc.ABC):
@@ -68,31 +61,26 @@ class CropFitter(abc.ABC):
 
     def fit(self, images: Images, boxes: np.ndarray) -> Fits:
         """Fits the face in `boxes[i]` of `images[i]`, for each i."""
-        shared = {id(i): Halvings(i) if isinstance(i, np.ndarray) else i for i in images}
-        images, boxed = [shared[id(image)] for image in images], frames.from_boxes(boxes)
+        pictures, boxed = pictures_of(images), frames.from_boxes(boxes)
         if self._coarse is None:
-            return self.fit_in_frames(images, boxed)
-        fits = self.follow(images, self.locate(images, boxed))
-        if (doubtful := np.flatnonzero(fits.scores < _SURE)).size:
-            # The coarse step may have misled it. Try from the box itself.
-            own = [images[i] for i in doubtful.tolist()]
-            first = self.fit_in_frames(own, boxed[doubtful])
-            second = self.follow(own, self.frames_of(first.landmarks))
-            fits.update(doubtful, second, second.scores + _BOX_BONUS > fits.scores[doubtful])
-        return fits
+            return self.fit_in_frames(pictures, boxed)
+        fits = self.follow(pictures, self.locate(pictures, boxed))
+
+        def from_the_box(rows: np.ndarray) -> Fits:  # The coarse step may have misled the fit.
+            first = self.fit_in_frames(pictures[rows], boxed[rows])
+            second = self.follow(pictures[rows], self.frames_of(first.landmarks))
+            better = second.scores + _BOX_BONUS > fits.scores[rows]
+            return flow.revised(flow.taken(fits, rows), better, lambda k: flow.taken(second, k))
+
+        return flow.revised(fits, fits.scores < _SURE, from_the_box)
 
     def follow(self, images: Images, placed: np.ndarray) -> Fits:
         """Fits faces in frames that are nearly their own, and again where they were not."""
-        fits = self.fit_in_frames(images, placed)
+        pictures = pictures_of(images)
+        fits = self.fit_in_frames(pictures, placed)
         own = self.frames_of(fits.landmarks)
-        drift = np.abs((own - placed) / placed[:, 1:])
-        if (again := np.flatnonzero((drift > _REFIT_BEYOND).any(1))).size:
-            fits.update(
-                again,
-                self.fit_in_frames([images[i] for i in again.tolist()], own[again]),
-                slice(None),
-            )
-        return fits
+        drifted = (np.abs((own - placed) / placed[:, 1:]) > _REFIT_BEYOND).any(1)
+        return flow.revised(fits, drifted, lambda k: self.fit_in_frames(pictures[k], own[k]))
 
     def frames_of(self, landmarks: np.ndarray) -> np.ndarray:
         """The frames that lie about these shapes as the network's does about its mean shape."""
@@ -102,42 +90,38 @@ class CropFitter(abc.ABC):
         """The coarse step alone: rough [faces, 2] frames -> the faces' own."""
         if self._coarse is None:
             return placed
-        located = self._relocate(images, placed)
-        if (rolled := np.flatnonzero(np.abs(np.angle(located[:, 1])) > _RELOCATE_BEYOND)).size:
-            located[rolled] = self._relocate([images[i] for i in rolled.tolist()], located[rolled])
-        return located
+        pictures = pictures_of(images)
+        located = self._relocate(pictures, placed)
+        rolled = np.abs(np.angle(located[:, 1])) > _RELOCATE_BEYOND
+        return flow.revised(located, rolled, lambda k: self._relocate(pictures[k], located[k]))
 
     def fit_in_frames(self, images: Images, placed: np.ndarray) -> Fits:
         """One pass of the network in each of the [faces, 2] frames."""
-        quality, steps = self._look(images, placed)
+        quality, steps = self._look(pictures_of(images), placed)
         steps, landmarks = self._in_picture(steps, placed)
         return Fits(steps, landmarks, quality[:, 0], quality[:, 1:], placed.copy())
 
     def _look(
-        self, images: Images, placed: np.ndarray, mirrored: bool = False
+        self, pictures: Pictures, placed: np.ndarray, mirrored: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """The network's quality and steps, for crops of the frames or for their mirror images."""
-        output = _run(self._network, images, placed, self._view, mirrored)
+        output = _run(self._network, pictures, placed, self._view, mirrored)
         count = 1 + len(self._mean_shape)
         return output[:, :count], output[:, count:].reshape(-1, *self._step_shape)
 
-    def _relocate(self, images: Images, placed: np.ndarray) -> np.ndarray:
+    def _relocate(self, pictures: Pictures, placed: np.ndarray) -> np.ndarray:
         assert self._coarse is not None
-        x, y, log_size, cosine, sine = _run(self._coarse, images, placed, COARSE_VIEW).T
+        x, y, log_size, cosine, sine = _run(self._coarse, pictures, placed, COARSE_VIEW).T
         axis = np.exp(log_size + 1j * np.arctan2(sine, cosine))
         return frames.compose(placed, np.stack([x + 1j * y, axis], -1))
 
 
 def _run(
-    graph: ImageGraph, images: Images, placed: np.ndarray, view: View, mirrored: bool = False
+    graph: ImageGraph, pictures: Pictures, placed: np.ndarray, view: View, mirrored: bool = False
 ) -> np.ndarray:
-    outputs = []
-    for start in range(0, len(placed), _CHUNK):
-        chunk = placed[start : start + _CHUNK]
-        crops = np.empty((len(chunk), view.size, view.size, 3), np.uint8)
-        for i, frame in enumerate(chunk):
-            cut(images[start + i], frame, view, crops[i])
-            if mirrored:
-                cv2.flip(crops[i], 1, crops[i])
-        outputs.append(graph(crops))
-    return np.concatenate(outputs)
+    def chunk(index: int) -> np.ndarray:
+        rows = slice(index * _CHUNK, (index + 1) * _CHUNK)
+        crops = pictures[rows].crops(placed[rows], view)
+        return graph(pixels.mirrored(crops) if mirrored else crops)
+
+    return flow.gathered(chunk, -(-placed.shape[0] // _CHUNK))

@@ -3,9 +3,10 @@
 import contextlib
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from mnemoface_core.images import IMAGE_SUFFIXES
@@ -31,7 +32,7 @@ def walk(folder: Path, on_error: Callable[[OSError], None] = _fail) -> Iterator[
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
-def is_image(path: Path) -> bool:
+def is_image(path: PurePath) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES
 
 
@@ -48,13 +49,13 @@ def in_numeric_order(name: str) -> list[int | str]:
 
 @contextlib.contextmanager
 def partial_beside(path: Path) -> Iterator[Path]:
-    """A new hidden name in `path`'s folder. A file that is left there is removed at the end."""
+    """A new hidden name in `path`'s folder. What is left there is removed at the end."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield partial
     finally:
-        partial.unlink(missing_ok=True)
+        shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager

@@ -7,25 +7,24 @@ at `centre + axis * u` in the picture. An upright face fills about -0.5..0.5 in 
 
 import numpy as np
 
+_CENTRE, _AXIS = np.eye(2)
+
 
 def to_complex(points: np.ndarray) -> np.ndarray:
     """[..., 2] -> [...]."""
-    return np.ascontiguousarray(points, np.float64).view(np.complex128)[..., 0]
+    return points.astype(np.float64, order="C", copy=False).view(np.complex128)[..., 0]
 
 
 def to_points(numbers: np.ndarray) -> np.ndarray:
     """[...] -> [..., 2]."""
-    return np.ascontiguousarray(numbers, np.complex128)[..., None].view(np.float64)
+    return numbers[..., None].astype(np.complex128, order="C", copy=False).view(np.float64)
 
 
 def from_boxes(boxes: np.ndarray) -> np.ndarray:
     """Upright frames with the centres and areas of [..., 4] boxes."""
-    corners = to_complex(np.reshape(boxes, (*np.shape(boxes)[:-1], 2, 2)))
-    extent = corners[..., 1] - corners[..., 0]
-    frames = np.empty_like(corners)
-    frames[..., 0] = corners[..., 0] + extent / 2
-    frames[..., 1] = np.sqrt(extent.real * extent.imag)
-    return frames
+    first, last = to_complex(boxes[..., None, :2]), to_complex(boxes[..., None, 2:])
+    extent = last - first
+    return (first + extent / 2) * _CENTRE + np.sqrt(extent.real * extent.imag) * _AXIS
 
 
 def from_shapes(shapes: np.ndarray, mean_shape: np.ndarray) -> np.ndarray:
@@ -59,9 +58,7 @@ def to_face(frames: np.ndarray, shapes: np.ndarray) -> np.ndarray:
 
 def compose(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     """The frames in the picture of `inner`, which are given in the face units of `outer`."""
-    frames = outer[..., 1:] * inner
-    frames[..., 0] += outer[..., 0]
-    return frames
+    return outer[..., 1:] * inner + outer[..., :1] * _CENTRE
 
 
 def centred(shapes: np.ndarray, used: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import keras
 import tensorflow as tf
 
+from mnemoface_core import replicas
 from mnemoface_core.graphs import value
 from mnemoface_ops import fused
 
@@ -19,6 +20,7 @@ class Block(keras.layers.Layer):
     def __init__(self, name: str) -> None:
         super().__init__(name=name, dtype="float32", autocast=False)
         self.built = True
+        self.supports_jit = False  # Keras turns XLA on by itself on a GPU, and custom ops fail.
 
     def weight(
         self, name: str, shape: tuple[int, ...], start: float = 0.0, trainable: bool = True
@@ -76,13 +78,24 @@ class Conv(Block):
             kernel, bias = value(self.kernel) * scale, value(self.bias) - value(self.mean) * scale
             return fused.conv(x, kernel, bias, self.stride, self.relu, add, coarser)
         x = tf.nn.conv2d(x, value(self.kernel, x.dtype), self.stride, "SAME")
-        x, mean, variance = tf.compat.v1.nn.fused_batch_norm(
-            x, self.scale, self.bias, epsilon=_EPSILON
-        )
+        x, mean, variance = _normalized(x, value(self.scale), value(self.bias))
         self.mean.assign_add((1 - _MOMENTUM) * (mean - self.mean))
         self.variance.assign_add((1 - _MOMENTUM) * (variance - self.variance))
         x = fused.add_map(x, add, coarser)
         return tf.nn.relu(x) if self.relu else x
+
+
+def _normalized(x: tf.Tensor, scale: tf.Tensor, bias: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    """Batch normalisation over all replicas, with the batch's mean and unbiased variance."""
+    if replicas.count() == 1:
+        return tf.compat.v1.nn.fused_batch_norm(x, scale, bias, epsilon=_EPSILON)
+    wide = tf.cast(x, tf.float32)
+    count = tf.cast(tf.size(x) // x.shape[-1] * replicas.count(), tf.float32)
+    sums = tf.stack([tf.reduce_sum(power, [0, 1, 2]) for power in (wide, tf.square(wide))])
+    mean, square = tf.unstack(replicas.total(sums) / count)
+    variance = tf.maximum(square - tf.square(mean), 0.0)
+    wide = tf.nn.batch_normalization(wide, mean, variance, bias, scale, _EPSILON)
+    return tf.cast(wide, x.dtype), mean, variance * count / (count - 1)
 
 
 def distances(predicted: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:

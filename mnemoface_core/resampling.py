@@ -1,10 +1,14 @@
 """Shrinks pictures and cuts faces out of them, without aliasing."""
 
 import dataclasses
-import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+
+from mnemoface_core import flow, pixels
+from mnemoface_core.pixels import halve
 
 # Bilinear sampling may skip this many pixels from one sample to the next. Beyond it, the
 # picture is halved first.
@@ -23,23 +27,42 @@ class View:
         return (None, self.size, self.size, 3)
 
 
-def halve(image: np.ndarray) -> np.ndarray:
-    """Averages 2 x 2 blocks. An odd last row or column is dropped."""
-    height, width = image.shape[0] // 2, image.shape[1] // 2
-    return cv2.resize(
-        image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
-    )
-
-
-def shrink(image: np.ndarray, scale: float) -> np.ndarray:
+def shrink(image: np.ndarray, scale: Any) -> np.ndarray:
     """The whole image at `scale`, which is at most 1, and at least 1 px on each side."""
-    size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
+    height, width = (np.maximum(1, np.rint(side * scale)) for side in image.shape[:2])
+
     # Halving is several times faster than averaging over fractions of pixels.
-    while scale <= 0.5 and image.shape[0] % 2 == image.shape[1] % 2 == 0:
-        image, scale = halve(image), 2 * scale
-    return cv2.resize(
-        image, size, interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR
-    )
+    def can_halve(image: np.ndarray, scale: Any) -> Any:
+        return (scale <= 0.5) & (image.shape[0] % 2 + image.shape[1] % 2 == 0)
+
+    def halved(image: np.ndarray, scale: Any) -> tuple[Any, ...]:
+        half = halve(image)
+        return can_halve(half, 2 * scale), half, 2 * scale
+
+    image, scale = flow.repeated(halved, can_halve(image, scale), image, scale)
+    return pixels.resize(image, height, width, averaging=scale < 0.6)
+
+
+class _Window(NamedTuple):
+    """The part of an image that a view samples, in px of the image after so many halvings."""
+
+    halvings: Any
+    bounds: Sequence[Any]  # Left, top, right and bottom. The last two may lie beyond the image.
+    corner: Any  # The first sample's place in the part, as a complex number.
+    step: Any  # From one sample to the next in its row.
+
+
+def _window(centre: Any, axis: Any, view: View, max_step: float) -> _Window:
+    """From a frame's two numbers, which are Python's or traced."""
+    halvings = np.ceil(np.log2(abs(axis) / view.face / max_step))
+    halvings = halvings * (halvings > 0)
+    block = 2.0**halvings
+    centre, step = (centre + (0.5 + 0.5j)) / block - (0.5 + 0.5j), axis / (view.face * block)
+    reach = (abs(step.real) + abs(step.imag)) * view.size / 2 + 2
+    edges = centre.real - reach, centre.imag - reach, centre.real + reach, centre.imag + reach
+    bounds = [edge // 1 * (edge > 0) for edge in edges]
+    corner = centre - (bounds[0] + 1j * bounds[1]) - step * ((1 + 1j) * (view.size - 1) / 2)
+    return _Window(halvings, bounds, corner, step)
 
 
 class Halvings:
@@ -51,39 +74,45 @@ class Halvings:
 
 def cut(
     image: np.ndarray | Halvings,
-    frame: np.ndarray,
+    frame: np.ndarray | Sequence[complex],
     view: View,
     out: np.ndarray,
     max_step: float = _MAX_STEP,
 ) -> None:
     """Fills `out`, [size, size, 3] uint8, with the view of a frame. Outside the image is black."""
-    centre, step = complex(frame[0]), complex(frame[1]) / view.face
-    halvings = max(0, math.ceil(math.log2(abs(step) / max_step)))
-    block = 1 << halvings
+    window = _window(complex(frame[0]), complex(frame[1]), view, max_step)
+    halvings, (left, top, right, bottom) = int(window.halvings), map(int, window.bounds)
+    levels = image.levels if isinstance(image, Halvings) else [image]
     # Only the part under the view is halved. It starts on a whole block, so the averages do not
     # depend on where the view lies.
-    reach = (abs(step.real) + abs(step.imag)) * view.size / 2 + 2 * block
-    left = max(0, int(centre.real - reach) // block * block)
-    top = max(0, int(centre.imag - reach) // block * block)
-    levels = image.levels if isinstance(image, Halvings) else [image]
-    bottom, right = (max(0, int(middle + reach)) for middle in (centre.imag, centre.real))
-    part = levels[0][top:bottom, left:right]
-    if min(part.shape[:2]) < block:
+    part = levels[0][top << halvings : bottom << halvings, left << halvings : right << halvings]
+    if min(part.shape[:2]) < 1 << halvings:
         out[:] = 0
         return
     if halvings < len(levels) or 2 * part.size > levels[0].size:
         while len(levels) <= halvings:
             levels.append(halve(levels[-1]))
-        part = levels[halvings][top // block : bottom // block, left // block : right // block]
+        part = levels[halvings][top:bottom, left:right]
     else:
         for _ in range(halvings):
             part = halve(part)
-    centre = (centre - complex(left, top) + 0.5 + 0.5j) / block - (0.5 + 0.5j)
-    step /= block
-    corner = centre - step * (1 + 1j) * (view.size - 1) / 2
-    matrix = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
-    cv2.warpAffine(
-        part, matrix, (view.size, view.size), out, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    pixels.sample(part, window.corner, window.step, view.size, out)
+
+
+def cut_traced(image: np.ndarray, frame: np.ndarray, view: View) -> np.ndarray:
+    """What `cut` gives, for a traced image and frame."""
+    window = _window(frame[0], frame[1], view, _MAX_STEP)
+    left, top, right, bottom = (edge * 2.0**window.halvings for edge in window.bounds)
+    part = image[top:bottom, left:right]
+    inside = np.minimum(*part.shape[:2]) >= 2.0**window.halvings
+
+    def halved(part: np.ndarray, count: Any) -> tuple[Any, ...]:
+        return count > 1, halve(part), count - 1
+
+    part, _ = flow.repeated(halved, inside & (window.halvings > 0), part, window.halvings)
+    black = np.zeros((view.size, view.size, 3), np.uint8)
+    return flow.when(
+        inside, lambda: pixels.sample(part, window.corner, window.step, view.size), black
     )
 
 

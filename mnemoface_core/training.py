@@ -13,7 +13,7 @@ import keras
 import tensorflow as tf
 from tqdm import tqdm
 
-from mnemoface_core import model_files
+from mnemoface_core import model_files, replicas
 from mnemoface_core.checkpoints import Checkpoint, Progress
 from mnemoface_core.flags import require, setting
 from mnemoface_core.optimizers import Muon, is_kernel
@@ -29,7 +29,8 @@ class TrainingSettings:
         "", "A model folder to start from. Each weight of the same name and shape is taken."
     )
     max_steps: int = setting(20_000, "Batches to train on.")
-    batch_size: int = setting(32, "Pictures in a batch.")
+    batch_size: int = setting(32, "Pictures in a batch, over all devices and workers.")
+    devices: int = setting(1, "GPUs to use on this host, or parts to divide its CPU into.")
     optimizer: str = setting(
         "muon", "Muon takes Adam's step for all but kernels.", ["muon", "adam"]
     )
@@ -55,9 +56,21 @@ class TrainingSettings:
 
     def __post_init__(self) -> None:
         require(self.train_dir, self, "train_dir", "a folder")
-        for name in ("max_steps", "batch_size", "validate_every", "checkpoint_every"):
+        for name in ("max_steps", "batch_size", "devices", "validate_every", "checkpoint_every"):
             require(getattr(self, name) >= 1, self, name, "1 or more")
         require(0 <= self.average_decay < 1, self, "average_decay", "from 0 to below 1")
+
+    @property
+    def strategy(self) -> tf.distribute.Strategy:
+        """A task makes the variables that it trains in this strategy's scope."""
+        return replicas.strategy_for(self.devices)
+
+    def start(self) -> None:
+        """Joins the other workers, and seeds the weights. Call it before TensorFlow runs any op."""
+        count = self.strategy.num_replicas_in_sync
+        rule = f"a multiple of {count}, the devices of all workers"
+        require(self.batch_size % count == 0, self, "batch_size", rule)
+        keras.utils.set_random_seed(self.seed)
 
 
 class Task(Protocol):
@@ -77,7 +90,7 @@ class Task(Protocol):
         """Updates the helpers that the batches depend on. Turns count from 1."""
 
     def losses(self, batch: Any) -> dict[str, tf.Tensor]:
-        """Scalars whose sum is minimised."""
+        """Scalars whose sum is minimised. It may get a part of a batch: they are then averaged."""
 
     def validate(self) -> dict[str, float]:
         """Figures on held-out photos. The weights with the lowest "error" are kept."""
@@ -94,18 +107,24 @@ def learning_rate(settings: TrainingSettings, step: tf.Tensor) -> tf.Tensor:
 
 
 class Trainer:
-    """Trains a task into `train_dir`: a checkpoint, the best weights, and summaries."""
+    """Trains a task into `train_dir`: a checkpoint, the best weights, and summaries.
+
+    Of several workers, the first validates and writes, and all resume from its checkpoint.
+    """
 
     def __init__(self, task: Task, settings: TrainingSettings) -> None:
         self._task = task
         self._settings = settings
         self._folder = Path(settings.train_dir)
         self._trained = [*task.model.trainable_weights, *(v for v in task.helpers if v.trainable)]
-        self._optimizer = self._make_optimizer()
-        self._averages = [
-            (variable, tf.Variable(variable.numpy()))
-            for variable in (task.model.weights if settings.average_decay else [])
-        ]
+        self._strategy = settings.strategy
+        self._leads = self._strategy.extended.should_checkpoint is not False
+        with self._strategy.scope():
+            self._optimizer = self._make_optimizer()
+            self._averages = [
+                (variable, tf.Variable(variable.numpy()))
+                for variable in (task.model.weights if settings.average_decay else [])
+            ]
         fixed = {"optimizer": settings.optimizer, **dataclasses.asdict(task.model.settings)}
         variables = [
             *task.model.named_weights(),
@@ -116,8 +135,20 @@ class Trainer:
         self._checkpoint = Checkpoint(self._folder, task.model.KIND, fixed, variables)
 
     def run(self) -> Progress:
-        settings, progress = self._settings, self._start()
-        summaries = tf.summary.create_file_writer(str(self._folder / "summaries"))
+        try:
+            progress = self._start()
+            if not replicas.agree(self._strategy, progress.step):
+                raise ValueError("the workers would resume at unlike steps; share one --train_dir")
+            self._train(progress)
+            replicas.agree(self._strategy, progress.step)  # The first one may still be writing.
+        except tf.errors.UnavailableError as error:
+            raise ConnectionError("a worker has stopped; start all again to resume") from error
+        return progress
+
+    def _train(self, progress: Progress) -> None:
+        settings, summaries = self._settings, tf.summary.create_noop_writer()
+        if self._leads:
+            summaries = tf.summary.create_file_writer(str(self._folder / "summaries"))
         train_step = tf.function(self._step, jit_compile=False)  # XLA cannot run custom ops.
         batches = iter(self._task.batches(progress.step))
         started = time.monotonic() - progress.seconds
@@ -127,6 +158,7 @@ class Trainer:
             unit="step",
             mininterval=0.5 if sys.stderr.isatty() else 60,
             maxinterval=60,
+            disable=not self._leads,
         )
         with bar, contextlib.closing(summaries), summaries.as_default():
             while progress.step < settings.max_steps:
@@ -144,15 +176,14 @@ class Trainer:
                     bar.set_postfix(loss=float(losses["total"]), refresh=False)
                     for name, value in losses.items():
                         tf.summary.scalar(f"loss/{name}", value, progress.step)
-                if last or progress.step % settings.validate_every == 0:
+                if self._leads and (last or progress.step % settings.validate_every == 0):
                     self._validate(progress)
                 every = settings.refresh_every
                 if every and not last and progress.step % every == 0:
                     self._task.refresh(progress.step // every)
                     batches = iter(self._task.batches(progress.step))
-                if last or progress.step % settings.checkpoint_every == 0:
+                if self._leads and (last or progress.step % settings.checkpoint_every == 0):
                     self._checkpoint.save(progress)
-        return progress
 
     def _make_optimizer(self) -> keras.optimizers.Optimizer:
         settings = self._settings
@@ -181,21 +212,27 @@ class Trainer:
             print(f"Starting from {taken} of {total} weights of {folder}", file=sys.stderr)
             for variable, average in self._averages:
                 average.assign(variable)
-        self._checkpoint.save(Progress())
+        if self._leads:
+            self._checkpoint.save(Progress())
         return Progress()
 
     def _step(self, batch: Any) -> dict[str, tf.Tensor]:
-        with tf.GradientTape() as tape:
-            losses = self._task.losses(batch)
-            total = tf.add_n(list(losses.values()))
-        gradients = tape.gradient(total, self._trained)
         step = tf.cast(self._optimizer.iterations, tf.float32)
         self._optimizer.learning_rate.assign(learning_rate(self._settings, step))
-        self._optimizer.apply(gradients, self._trained)
+        parts = self._strategy.run(self._replica_step, (batch,))
+        losses = {name: self._strategy.reduce("MEAN", part, None) for name, part in parts.items()}
         # A short memory at first, so that the average soon forgets the random start.
         decay = tf.minimum(self._settings.average_decay, (1 + step) / (10 + step))
         for variable, average in self._averages:
             average.assign_add((1 - decay) * (variable - average))
+        return losses
+
+    def _replica_step(self, batch: Any) -> dict[str, tf.Tensor]:
+        with tf.GradientTape() as tape:
+            losses = self._task.losses(replicas.own_part(batch))
+            total = tf.add_n(list(losses.values()))
+            share = total / replicas.count()  # The optimizer sums the replicas' gradients.
+        self._optimizer.apply(tape.gradient(share, self._trained), self._trained)
         return {**losses, "total": total}
 
     @contextlib.contextmanager

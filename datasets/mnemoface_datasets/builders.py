@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import filelock
 import numpy as np
 import tensorflow_datasets as tfds
 
@@ -61,10 +62,14 @@ class _Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type
 
     def prepare(self) -> None:
         """`download_and_prepare`, without looking for a prepared copy on the network."""
+        if self.info.splits:
+            return
         state = random.getstate()  # TFDS draws names from it, and Keras the seeds of weights.
-        with contextlib.redirect_stdout(sys.stderr):
+        # Of several workers, one prepares the data set, and the others then find it.
+        with filelock.FileLock(f"{self.data_dir}.lock"), contextlib.redirect_stdout(sys.stderr):
             config = tfds.download.DownloadConfig(try_download_gcs=False)
             self.download_and_prepare(download_config=config)
+            self.info.read_from_directory(self.data_dir)
         random.setstate(state)
 
     def _split_generators(self, dl_manager: Any) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def canvas_for(view: View) -> View:
 
 
 class FaceFeed:
-    """A batch holds `counts[i]` faces of `banks[i]`, and then backgrounds if there are scenes."""
+    """A batch holds its share of each bank's faces, and then backgrounds if there are scenes."""
 
     def __init__(
         self,
@@ -67,8 +67,8 @@ class FaceFeed:
             self.helpers.append(keras.Variable(places, trainable=False, name="backgrounds"))
             banks = [*banks, self._backgrounds(places[:1])]
             shares = [*(share * (1 - _BACKGROUND_SHARE) for share in shares), _BACKGROUND_SHARE]
-        self.counts = batch_counts(shares, training.batch_size)
-        self._sampler = FaceSampler(banks, self.counts, mirror, coefficient_mirror)
+        counts = batch_counts(shares, training.batch_size)
+        self._sampler = FaceSampler(banks, counts, mirror, coefficient_mirror)
 
     def batches(
         self, first_step: int, coarse: bool, settings: AugmentationSettings

@@ -8,7 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from mnemoface_core.morphable import geometry
-from mnemoface_core.resampling import View, halve
+from mnemoface_core.pixels import halve
+from mnemoface_core.resampling import View
 from mnemoface_datasets import warps
 from mnemoface_datasets.face_banks import FaceBank
 from mnemoface_datasets.randomness import Random

@@ -10,6 +10,7 @@ from mnemoface.detector import scoring
 from mnemoface.detector.batches import BatchMaker
 from mnemoface.detector.finder import MIN_FACE, Finder
 from mnemoface.detector.network import DetectorNetwork, DetectorSettings
+from mnemoface_core import replicas
 from mnemoface_core.flags import require, setting
 from mnemoface_core.resampling import View
 from mnemoface_core.schemes import IBUG_68
@@ -42,7 +43,8 @@ class DetectorTask:
         training: TrainingSettings,
         catalog: Catalog,
     ) -> None:
-        self.model = DetectorNetwork(settings)
+        with training.strategy.scope():
+            self.model = DetectorNetwork(settings)
         self.helpers: list[keras.Variable] = []
         self._training = training
         scenes, self._validation = (
@@ -79,7 +81,7 @@ class DetectorTask:
         # Offsets count in the face's own size. A large face has more cells, so each counts less.
         shrink = tf.exp(-tf.reduce_mean(batch["box"][..., 2:], -1))
         box = tf.reduce_sum(misses[..., :2], -1) * shrink + tf.reduce_mean(misses[..., 2:], -1)
-        count = tf.reduce_sum(positive) + 1
+        count = (replicas.total(tf.reduce_sum(positive)) + 1) / replicas.count()
         weights = tf.where(batch["positive"], tf.minimum(shrink, 1.0), 1.0)
         boxed = tf.where(batch["boxed"], 0.25 + 0.75 * positive, 0.0) * tf.minimum(shrink, 1.0)
         return {

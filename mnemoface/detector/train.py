@@ -6,8 +6,6 @@ python -m mnemoface.detector.train --config=default --data_dir=DATA --train_dir=
 from collections.abc import Sequence
 from pathlib import Path
 
-import keras
-
 from mnemoface.detector.network import DetectorSettings
 from mnemoface.detector.task import DetectorTask, SourceSettings
 from mnemoface_core.flags import parse_flags, run_command
@@ -20,7 +18,7 @@ GROUPS = (DetectorSettings, SourceSettings, TrainingSettings, DataSettings)
 
 def main(argv: Sequence[str]) -> None:
     model, sources, training, data = parse_flags(argv, __doc__, GROUPS, CONFIGS)
-    keras.utils.set_random_seed(training.seed)
+    training.start()
     Trainer(DetectorTask(model, sources, training, Catalog(data)), training).run()
 
 

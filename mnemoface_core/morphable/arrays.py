@@ -5,9 +5,11 @@ from typing import Any
 import keras
 import numpy as np
 
-Array = Any  # A NumPy array or a TensorFlow tensor.
+from mnemoface_core.tracing import Traced
+
+Array = Any  # A NumPy array, a traced one, or a TensorFlow tensor.
 
 
 def namespace(array: Array) -> Any:
     """The module of NumPy-like functions that keeps the array's kind."""
-    return np if isinstance(array, np.ndarray) else keras.ops
+    return np if isinstance(array, np.ndarray | Traced) else keras.ops

@@ -38,8 +38,7 @@ def turn(parameters: Array, points: Array) -> Array:
 
 def place(parameters: Array, points: Array) -> Array:
     """[..., points, 3] of the model -> the same in the picture."""
-    shift = namespace(parameters).concatenate([parameters[..., 4:6], 0 * parameters[..., :1]], -1)
-    return turn(parameters, points) + shift[..., None, :]
+    return turn(parameters, points) + parameters[..., None, 4:6] @ np.eye(2, 3, dtype=np.float32)
 
 
 def project(parameters: Array, space: ShapeSpace) -> Array:
@@ -113,7 +112,7 @@ def marching_steps(parameters: Array, lines: Array) -> Array:
     outward = np.sign(np.arange(-8, 9, dtype=np.float32))[:, None]
     reach = (x * lines[..., 0] + z * lines[..., 2]) * outward
     # The side that turns toward the viewer shows its jaw, however far it turns.
-    return xp.argmax(reach * xp.where(z * outward > 0, 1.0, 0.0), axis=-1)
+    return xp.argmax(xp.where(z * outward > 0, reach, 0.0), axis=-1)
 
 
 def marched(parameters: Array, landmarks: Array, lines: Array) -> Array:

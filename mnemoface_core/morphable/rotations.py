@@ -64,7 +64,7 @@ def to_euler(matrices: np.ndarray) -> np.ndarray:
 
     At a yaw of 90 degrees pitch and roll turn about one axis; the roll is then 0.
     """
-    m = np.moveaxis(np.asarray(matrices, float), (-2, -1), (0, 1))
+    m = {(i, j): matrices[..., i, j].astype(float) for i in range(3) for j in range(3)}
     locked = np.hypot(m[0, 0], m[0, 1]) < 1e-6
     sign = np.where(m[2, 2] < 0, -1, 1)  # Of the yaw's cosine: a head may turn beyond profile.
     cosine = sign * np.hypot(m[0, 0], m[0, 1])

@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 import mnemoface_ops
+from mnemoface_core.tracing import as_array
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,7 +57,7 @@ def draw(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The Z-buffer's triangles, barycentrics and depths for one mesh."""
     raster = mnemoface_ops.rasterize(vertices[None].astype(np.float32), triangles, height, width)
-    return raster.triangle.numpy()[0], raster.weights.numpy()[0], raster.depth.numpy()[0]
+    return as_array(raster.triangle)[0], as_array(raster.weights)[0], as_array(raster.depth)[0]
 
 
 def drawn_points(
@@ -75,10 +76,10 @@ def are_seen(
 
     The test draws the mesh at `side` px, and forgives 1 px to the side and 1.5 in depth.
     """
-    low, size = vertices.min(0), np.ptp(vertices, axis=0)[:2].max() + 1e-12
-    scale = (side - 3) / size
+    low = vertices.min(0)
+    scale = (side - 3) / ((vertices.max(0) - low)[:2].max() + 1e-12)
     depths = draw((vertices - low) * scale + 1, triangles, side, side)[2]
     x, y, z = ((points - low) * scale + 1).T
     x, y = (axis.astype(int).clip(0, side - 2) for axis in (x, y))
-    farthest = np.min([depths[y + i, x + j] for i in (0, 1) for j in (0, 1)], axis=0)
+    farthest = depths.reshape(-1)[(y * side + x)[:, None] + np.array([0, 1, side, side + 1])].min(1)
     return z >= farthest - 1.5
