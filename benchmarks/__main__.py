@@ -14,9 +14,13 @@ PARTS = {
     "accuracy_3d": 2,
     "detection": 2,
     "speed": 1,
+    "trade_off": 1,
     "ops": 1,
+    "exports": 1,
+    "networks": 1,
     "video": 2,
     "commands": 1,
+    "training": 1,
     "own_scheme": 1,
 }
 
@@ -38,7 +42,11 @@ def main() -> None:
         default="/usr/share/dlib/shape_predictor_68_face_landmarks.dat",
         help="by default, where Debian's libdlib-data puts it",
     )
+    parser.add_argument("--mediapipe_python", help="a Python that has mediapipe==0.10.21")
+    parser.add_argument("--plot", default="error_against_time.png", help="(%(default)s)")
     options = parser.parse_args()
+    if not options.mediapipe_python and {"speed", "trade_off"} & set(options.only):
+        parser.error("speed and trade_off need --mediapipe_python")
     print(*re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1], flush=True)
     for part in options.only:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:

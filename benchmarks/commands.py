@@ -15,9 +15,9 @@ from benchmarks import clips, common
 from benchmarks.common import Table
 
 
-def _measured(*arguments: object) -> tuple[str, str]:
+def measured(*arguments: object, module: str = "mnemoface") -> tuple[str, str]:
     start = time.perf_counter()
-    command = [sys.executable, "-m", "mnemoface", *map(str, arguments)]
+    command = [sys.executable, "-m", module, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         peak = 0
         while process.poll() is None:
@@ -31,7 +31,7 @@ def _measured(*arguments: object) -> tuple[str, str]:
 
 def table(options: argparse.Namespace) -> Table:
     yield "Command", "Seconds", "Peak MB"
-    yield "`--help`", *_measured("--help")
+    yield "`--help`", *measured("--help")
     portrait = common.portrait()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -42,22 +42,24 @@ def table(options: argparse.Namespace) -> Table:
             )
             yield (
                 f"`align`, a photo of {megapixels} megapixels",
-                *_measured("align", folder / f"{megapixels}.jpg"),
+                *measured("align", folder / f"{megapixels}.jpg"),
             )
         saving = ("--mode=3d", "--save=overlay,obj", "--out", folder / "out")
         yield (
             "`align --mode 3d --save overlay,obj`, 12 megapixels",
-            *_measured("align", folder / "12.jpg", *saving),
+            *measured("align", folder / "12.jpg", *saving),
         )
         for count in (200, 2000):
             (photos := folder / f"photos{count}").mkdir()
             for index in range(count):
                 os.link(folder / "0.3.jpg", photos / f"{index}.jpg")
-            yield f"`align`, {count} photos of 0.3 megapixels", *_measured("align", photos)
+            yield f"`align`, {count} photos of 0.3 megapixels", *measured("align", photos)
+        yield f"`bulk`, the same {count}", *measured("bulk", photos, "--out", folder / "lines")
+        yield "`export`", *measured("export", folder / "model")
         for count in (150, 1500):
             clips.write_720p(folder / "clip.mp4", portrait, count)
             saving = ("--save=csv", "--mode=2d", "--out", folder / "out")
             yield (
                 f"`track --save csv`, {count} frames of 720p",
-                *_measured("track", folder / "clip.mp4", *saving),
+                *measured("track", folder / "clip.mp4", *saving),
             )

@@ -64,3 +64,7 @@ def milliseconds(*jobs: Callable[[], object], count: int = 1, rounds: int = 5) -
             job()
             row[i] = time.perf_counter() - start
     return list(np.median(times[1:], 0) * 1000 / count)
+
+
+def compared(job: str, ours: float, rival: str, theirs: float) -> Sequence[str]:
+    return job, f"{ours:.2f}", rival, f"{theirs:.2f}", f"{theirs / ours:.1f}"

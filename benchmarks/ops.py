@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from benchmarks import common, rivals
-from benchmarks.common import Table
+from benchmarks.common import Table, compared
 from mnemoface_core.morphable.face_model import FaceModel
 from mnemoface_ops import extract_patches, rasterize
 
@@ -30,7 +30,7 @@ def table(options: argparse.Namespace) -> Table:
         name = (
             f"`extract_patches`: 68 of {size} px in each of {batch} images of {channels} channels"
         )
-        yield name, f"{ours:.2f}", "`crop_and_resize`", f"{theirs:.2f}", f"{theirs / ours:.1f}"
+        yield compared(name, ours, "`crop_and_resize`", theirs)
 
     model, mobilenet = FaceModel.load(), rivals.mobilenet()
     vertices = model.vertices.mean - model.vertices.mean.min(0)
@@ -42,4 +42,4 @@ def table(options: argparse.Namespace) -> Table:
         rounds=101,
     )
     name = f"`rasterize`: {len(model.triangles)} triangles at 200 px"
-    yield name, f"{ours:.2f}", "One MobileNet pass", f"{theirs:.2f}", f"{theirs / ours:.1f}"
+    yield compared(name, ours, "One MobileNet pass", theirs)

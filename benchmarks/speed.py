@@ -6,8 +6,8 @@ from collections.abc import Callable
 import dlib
 import numpy as np
 
-from benchmarks import common, rivals
-from benchmarks.common import Table
+from benchmarks import common, mediapipe_rival, rivals
+from benchmarks.common import Table, compared
 from mnemoface import Aligner, draw, read_image
 
 
@@ -38,20 +38,26 @@ def table(options: argparse.Namespace) -> Table:
         ("Both, a face of a batch", lambda: both.batch(images, boxes), regressing),
     ):
         ours, theirs = common.milliseconds(job, others[rival], count=len(images), rounds=3)
-        yield name, f"{ours:.2f}", rival, f"{theirs:.2f}", f"{theirs / ours:.1f}"
+        yield compared(name, ours, rival, theirs)
+
+    mesh = mediapipe_rival.network(options.mediapipe_python)
+    ours, theirs, detected = common.milliseconds(
+        lambda: flat.batch(images, boxes),
+        lambda: [mesh() for _ in images],
+        lambda: list(map(flat, images)),
+        count=len(images),
+        rounds=1,
+    )
+    yield compared("2D, a face of a batch", ours, "MediaPipe's mesh, network only", theirs)
+    _, theirs = mediapipe_rival.meshes(options.mediapipe_python, images)
+    yield compared("2D, an image with the detector", detected, "MediaPipe, for one face", theirs)
 
     image, (face,) = images[0], solid(images[0], boxes[0])
     shape = predictor(image, squares[0])
     ours, theirs = common.milliseconds(
         lambda: face.crop(image), lambda: dlib.get_face_chip(image, shape, 112), rounds=101
     )
-    yield (
-        "An ArcFace crop",
-        f"{ours:.2f}",
-        "dlib's face chip",
-        f"{theirs:.2f}",
-        f"{theirs / ours:.1f}",
-    )
+    yield compared("An ArcFace crop", ours, "dlib's face chip", theirs)
     for name, extra in (
         ("An FFHQ crop of 1,024 px", lambda: face.crop(image, "ffhq")),
         ("A 3D overlay", lambda: draw(image, [face])),

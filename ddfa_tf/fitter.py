@@ -7,7 +7,6 @@ from ddfa_tf.model import Ddfa
 from mnemoface_core import frames
 from mnemoface_core.crop_fitter import CropFitter, Fits
 from mnemoface_core.morphable import geometry
-from mnemoface_core.pictures import Images, pictures_of
 from mnemoface_core.schemes import IBUG_68
 
 
@@ -21,35 +20,25 @@ class Fitter(CropFitter):
             cascade = model(crops)
             return cascade.quality, tf.clip_by_value(cascade.parameters, *self.face_model.bounds)
 
-        super().__init__(network, model.coarse, model.settings.view, self.face_model.mean_shape)
+        mirror = None if self.face_model.coefficient_mirror is None else IBUG_68.mirror
+        view, mean_shape = model.settings.view, self.face_model.mean_shape
+        super().__init__(network, model.coarse, view, mean_shape, mirror)
 
-    def follow(self, images: Images, placed: np.ndarray) -> Fits:
-        """Averages the fit with a second one, of the mirror image in the first one's own frame."""
-        pictures = pictures_of(images)
-        first = super().follow(pictures, placed)
-        if (mirror := self.face_model.coefficient_mirror) is None:
-            return first
-        own = self.frames_of(first.landmarks)
-        quality, steps = self._look(pictures, own, mirrored=True)
-        steps = _placed(geometry.mirrored(steps, mirror), own)
-        alike = (steps * first.steps)[..., :4].sum(-1, keepdims=True) > 0  # q and -q are one pose.
-        steps = np.where(alike | (np.arange(steps.shape[-1]) >= 4), steps, -steps)
-        # Each counts by its score, so that one bad fit does not spoil the other.
-        shares = (quality[:, 0] + 1e-6) / (quality[:, 0] + first.scores + 2e-6)
-        steps = first.steps + shares[:, None, None] * (steps - first.steps)
-        return Fits(
-            steps,
-            self.face_model.project_outline(steps[:, -1]),
-            (first.scores + quality[:, 0]) / 2,
-            (first.confidences + quality[:, 1:][:, IBUG_68.mirror]) / 2,
-            first.placed,
-        )
+    def _in_picture(self, steps: np.ndarray, placed: np.ndarray) -> np.ndarray:
+        centres, axes = frames.to_points(placed).astype(np.float32).swapaxes(0, 1)[:, :, None]
+        return geometry.moved(steps, centres, axes)
 
-    def _in_picture(self, steps: np.ndarray, placed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        steps = _placed(steps, placed)
-        return steps, self.face_model.project_outline(steps[:, -1])
+    def _landmarks(self, steps: np.ndarray) -> np.ndarray:
+        return self.face_model.project_outline(steps[:, -1])
 
+    def _mirrored(self, steps: np.ndarray) -> np.ndarray:
+        assert self.face_model.coefficient_mirror is not None
+        return geometry.mirrored(steps, self.face_model.coefficient_mirror)
 
-def _placed(steps: np.ndarray, placed: np.ndarray) -> np.ndarray:
-    centres, axes = frames.to_points(placed).astype(np.float32).swapaxes(0, 1)[:, :, None]
-    return geometry.moved(steps, centres, axes)
+    def _blended(self, steps: np.ndarray, others: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        alike = (steps * others)[..., :4].sum(-1, keepdims=True) > 0  # q and -q are one pose.
+        others = np.where(alike | (np.arange(steps.shape[-1]) >= 4), others, -others)
+        return steps + shares[:, None, None] * (others - steps)
+
+    def _doubt(self, fits: Fits) -> np.ndarray:
+        return np.ones_like(fits.scores, np.float32)

@@ -22,6 +22,7 @@ from mnemoface_datasets.face_feed import SourceSettings, canvas_for
 _YAW_STEP = 5
 _LEAST_TURN = 20
 _WELL_LABELLED = 60
+_TURNED = 50
 _FACING_AWAY = -0.25
 _HELD_OUT_EVERY, _MOST_HELD_OUT = 12, 512
 
@@ -33,12 +34,16 @@ class LessonSettings:
     )
     profiled_faces: int = setting(0, "Well labelled faces to turn to a larger yaw.")
     profiled_share: float = setting(0.2, "Their share of a batch.")
+    turned_share: float = setting(
+        0.0, f"A further share of a batch for the faces that are turned beyond {_TURNED} degrees."
+    )
     regeneration: bool = setting(
         False, "Start later stages from the errors on held-out faces, taken at each refresh."
     )
 
     def __post_init__(self) -> None:
         require(0 < self.profiled_share < 1, self, "profiled_share", "between 0 and 1")
+        require(0 <= self.turned_share < 1, self, "turned_share", "from 0 to below 1")
 
 
 class Lessons:
@@ -73,10 +78,18 @@ class Lessons:
                 del faces[held]
             sets.append(faces)
         self.shares = list(self.named_shares.values())
-        if settings.profiled_faces:
-            sets.append(self._profiled([f for faces in sets for f in faces], settings, seed))
-            share = settings.profiled_share
+        everyone = [face for faces in sets for face in faces]
+
+        def add(faces: list[Example], share: float) -> None:
+            sets.append(faces)
             self.shares = [*(other * (1 - share) for other in self.shares), share]
+
+        if settings.turned_share:
+            turns = np.abs(rotations.turn_from_viewer(column(everyone, "parameters")[:, :4]))
+            require((turns > _TURNED).any(), settings, "turned_share", "0 without turned faces")
+            add([everyone[row] for row in np.flatnonzero(turns > _TURNED)], settings.turned_share)
+        if settings.profiled_faces:
+            add(self._profiled(everyone, settings, seed), settings.profiled_share)
         self.banks = [self._bank(faces) for faces in sets]
         self.scenes = sources.scenes(catalog)
 

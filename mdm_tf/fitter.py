@@ -4,8 +4,12 @@ import numpy as np
 import tensorflow as tf
 
 from mdm_tf.model import Mdm
-from mnemoface_core import frames
-from mnemoface_core.crop_fitter import CropFitter
+from mnemoface_core import frames, schemes
+from mnemoface_core.crop_fitter import CropFitter, Fits
+
+# As the points' mean confidence falls between these, the mirrored fit comes in.
+_CERTAIN, _UNCERTAIN = 0.81, 0.78
+_NO_FACE = 0.25
 
 
 class Fitter(CropFitter):
@@ -16,8 +20,23 @@ class Fitter(CropFitter):
             descent = model(crops)
             return descent.quality, descent.shapes
 
-        super().__init__(network, model.coarse, model.settings.view, model.mean_shape.numpy())
+        settings = model.settings
+        mirror = schemes.parse_mirror(settings.mirror, settings.points)
+        super().__init__(network, model.coarse, settings.view, model.mean_shape.numpy(), mirror)
 
-    def _in_picture(self, steps: np.ndarray, placed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        steps = frames.to_picture(placed[:, None], steps)
-        return steps, steps[:, -1]
+    def _in_picture(self, steps: np.ndarray, placed: np.ndarray) -> np.ndarray:
+        return frames.to_picture(placed[:, None], steps)
+
+    def _landmarks(self, steps: np.ndarray) -> np.ndarray:
+        return steps[:, -1]
+
+    def _mirrored(self, steps: np.ndarray) -> np.ndarray:
+        return steps[:, :, self._mirror] * (-1, 1)
+
+    def _blended(self, steps: np.ndarray, others: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        return steps + shares[:, None, None, None] * (others - steps)
+
+    def _doubt(self, fits: Fits) -> np.ndarray:
+        confidence = fits.confidences.sum(1) / len(self._mean_shape)
+        doubt = ((_CERTAIN - confidence) / (_CERTAIN - _UNCERTAIN)).clip(0, 1)
+        return doubt * (fits.scores / _NO_FACE - 1).clip(0, 1)

@@ -20,11 +20,14 @@ def bulk(settings: dict[str, Any], options: argparse.Namespace) -> int:
     flags = PipelineOptions(options.beam_flags)
     standard = flags.view_as(StandardOptions)
     standard.runner = standard.runner or "FnApiRunner"  # Beam's own default downloads a program.
-    transform = AlignFiles(**settings)
-    with beam.Pipeline(options=flags) as pipeline:
-        records = pipeline | beam.Create(map(os.fsencode, options.patterns)) | transform
-        write_lines(records.results, results)
-        write_lines(records.errors, errors)
+    pipeline = beam.Pipeline(options=flags)
+    records = pipeline | beam.Create(map(os.fsencode, options.patterns)) | AlignFiles(**settings)
+    write_lines(records.results, results)
+    write_lines(records.errors, errors)
+    try:
+        pipeline.run().wait_until_finish()
+    except Exception as error:  # Each runner raises its own kinds, and status 1 means bad files.
+        raise ValueError(f"the pipeline failed: {error}") from error
     failed = any(shard.size_in_bytes for shard in _shards(errors))
     if failed:
         say(f"some inputs could not be read; {errors}-*.jsonl lists them")

@@ -81,5 +81,7 @@ class Search:
         if detection is not None:
             scores = selection.joint_score(detection, results.scores).astype(np.float32)
             results = dataclasses.replace(results, scores=scores)
+            if results.landmarks.shape[1] == 68:
+                boxes = selection.corrected(boxes, results.landmarks)
         rows = selection.select(boxes, results.scores, results.landmarks, self.min_score)
         return boxes[rows[: self.max_faces]], results[rows[: self.max_faces]]

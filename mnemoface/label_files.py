@@ -11,9 +11,8 @@ from mnemoface.saving import write_new
 from mnemoface_core.schemes import COVERED, SEEN
 from mnemoface_datasets.coco import format_coco
 from mnemoface_datasets.dlib_xml import format_dlib_xml
-from mnemoface_datasets.records import LabelledImage
+from mnemoface_datasets.records import MODEL_LABELLED, LabelledImage
 
-_NOTE = "Model-labelled: Mnemoface placed these points."
 _FORMATS = {"coco": ("labels.json", format_coco), "dlib": ("labels.xml", format_dlib_xml)}
 
 
@@ -39,4 +38,4 @@ class LabelFiles:
 
     def write(self) -> None:
         for name, formatted in self._formats:
-            write_new(self._out / name, formatted(self._images, _NOTE))
+            write_new(self._out / name, formatted(self._images, MODEL_LABELLED))

@@ -49,7 +49,7 @@ def new_file(usual: Path) -> Iterator[Path]:
             if not os.path.lexists(path):
                 partial.rename(path)
                 break
-            if filecmp.cmp(path, partial, shallow=False):
+            if path.is_file() and filecmp.cmp(path, partial, shallow=False):
                 break
         if path != usual:
             say(f"kept {usual}, which differs; the result is in {path}")

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mnemoface.detector.network import FOREHEAD
 from mnemoface_core import boxes as box_math
 from mnemoface_core import flow
 
@@ -20,6 +21,14 @@ def joint_score(detection: np.ndarray, fit: np.ndarray) -> np.ndarray:
     found, fitted = (p / (1 - p) for p in (detection.clip(0, _SUREST), fit.clip(0, _SUREST)))
     odds = found * fitted**_FIT_WEIGHT
     return np.minimum(odds / (odds + _ODDS_AGAINST), fit)
+
+
+def corrected(boxes: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """The detector's boxes. One that misses its fit's 68 points gives way to a box about them."""
+    brows = landmarks[:, 17:27]
+    forehead = brows + FOREHEAD * (brows.sum(1, keepdims=True) / 10 - landmarks[:, 8:9])
+    own = box_math.around(np.concatenate([landmarks, forehead], 1))
+    return np.where(box_math.paired_overlap(boxes, own)[:, None] < _SAME_FACE, own, boxes)
 
 
 def distinct(landmarks: np.ndarray) -> np.ndarray:

@@ -18,13 +18,18 @@ def area(boxes: np.ndarray) -> np.ndarray:
 
 
 def intersection(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """[n, 4] and [m, 4] -> the [n, m] areas that they share."""
-    low = np.maximum(first[:, None, :2], second[None, :, :2])
-    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    """The area that each box shares with its counterpart."""
+    low = np.maximum(first[..., :2], second[..., :2])
+    high = np.minimum(first[..., 2:], second[..., 2:])
     return np.maximum(high - low, 0).prod(-1)
+
+
+def paired_overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Each box's intersection over union with its counterpart."""
+    shared = intersection(first, second)
+    return shared / np.maximum(area(first) + area(second) - shared, 1e-12)
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """[n, 4] and [m, 4] -> [n, m] intersection over union."""
-    shared = intersection(first, second)
-    return shared / np.maximum(area(first)[:, None] + area(second)[None] - shared, 1e-12)
+    return paired_overlap(first[:, None], second[None])

@@ -20,7 +20,7 @@ _CHUNK = 64
 _REFIT_BEYOND = (0.09, 0.16)
 # The coarse step is less exact on a face that is rolled this far, so it looks again.
 _RELOCATE_BEYOND = np.radians(35)
-_SURE = 0.9
+_SURE, _HOPELESS = 0.9, 0.02
 _BOX_BONUS = 0.05  # Of two poor fits, the one from the box is seldom as far off.
 
 
@@ -34,7 +34,10 @@ class Fits:
 
 
 class CropFitter(abc.ABC):
-    """`network` takes crops of the view to logits of quality and to [faces, steps, ...] values."""
+    """`network` takes crops of the view to logits of quality and to [faces, steps, ...] values.
+
+    With a `mirror` map of the points, a face in doubt is fitted in its mirror image too.
+    """
 
     def __init__(
         self,
@@ -42,6 +45,7 @@ class CropFitter(abc.ABC):
         coarse: CoarseStep | None,
         view: View,
         mean_shape: np.ndarray,
+        mirror: tuple[int, ...] | None,
     ) -> None:
         def joined(crops: tf.Tensor) -> tf.Tensor:
             quality, steps = network(crops)
@@ -49,15 +53,31 @@ class CropFitter(abc.ABC):
             flat = tf.reshape(steps, [-1, self._step_shape.num_elements()])
             return tf.concat([tf.sigmoid(quality), flat], -1)
 
-        self._view = view
+        self._view, self._mirror = view, mirror
         self._mean_shape = mean_shape
         self._framing = frames.inverse(frames.from_shapes(mean_shape, mean_shape))
         self._network = ImageGraph(joined, view.batch_shape)
         self._coarse = ImageGraph(coarse, COARSE_VIEW.batch_shape) if coarse else None
 
     @abc.abstractmethod
-    def _in_picture(self, steps: np.ndarray, placed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The steps, which are in their frames' units, in pixels; and the last one's landmarks."""
+    def _in_picture(self, steps: np.ndarray, placed: np.ndarray) -> np.ndarray:
+        """The steps, which are in their frames' units, in pixels."""
+
+    @abc.abstractmethod
+    def _landmarks(self, steps: np.ndarray) -> np.ndarray:
+        """Those of the last step."""
+
+    @abc.abstractmethod
+    def _mirrored(self, steps: np.ndarray) -> np.ndarray:
+        """The steps, in face units, of the mirror image."""
+
+    @abc.abstractmethod
+    def _blended(self, steps: np.ndarray, others: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The steps, moved toward the others by [faces] shares of the way."""
+
+    @abc.abstractmethod
+    def _doubt(self, fits: Fits) -> np.ndarray:
+        """[faces] from 0 to 1: how much a second, mirrored fit is worth its time."""
 
     def fit(self, images: Images, boxes: np.ndarray) -> Fits:
         """Fits the face in `boxes[i]` of `images[i]`, for each i."""
@@ -68,7 +88,11 @@ class CropFitter(abc.ABC):
 
         def from_the_box(rows: np.ndarray) -> Fits:  # The coarse step may have misled the fit.
             first = self.fit_in_frames(pictures[rows], boxed[rows])
-            second = self.follow(pictures[rows], self.frames_of(first.landmarks))
+
+            def followed(k: np.ndarray) -> Fits:
+                return self.follow(pictures[rows][k], self.frames_of(first.landmarks[k]))
+
+            second = flow.revised(first, first.scores > _HOPELESS, followed)
             better = second.scores + _BOX_BONUS > fits.scores[rows]
             return flow.revised(flow.taken(fits, rows), better, lambda k: flow.taken(second, k))
 
@@ -80,7 +104,13 @@ class CropFitter(abc.ABC):
         fits = self.fit_in_frames(pictures, placed)
         own = self.frames_of(fits.landmarks)
         drifted = (np.abs((own - placed) / placed[:, 1:]) > _REFIT_BEYOND).any(1)
-        return flow.revised(fits, drifted, lambda k: self.fit_in_frames(pictures[k], own[k]))
+        fits = flow.revised(fits, drifted, lambda k: self.fit_in_frames(pictures[k], own[k]))
+        if self._mirror is None:
+            return fits
+        doubt = self._doubt(fits)
+        return flow.revised(
+            fits, doubt > 0, lambda k: self._with_mirror(pictures[k], flow.taken(fits, k), doubt[k])
+        )
 
     def frames_of(self, landmarks: np.ndarray) -> np.ndarray:
         """The frames that lie about these shapes as the network's does about its mean shape."""
@@ -98,8 +128,20 @@ class CropFitter(abc.ABC):
     def fit_in_frames(self, images: Images, placed: np.ndarray) -> Fits:
         """One pass of the network in each of the [faces, 2] frames."""
         quality, steps = self._look(pictures_of(images), placed)
-        steps, landmarks = self._in_picture(steps, placed)
-        return Fits(steps, landmarks, quality[:, 0], quality[:, 1:], placed.copy())
+        steps = self._in_picture(steps, placed)
+        return Fits(steps, self._landmarks(steps), quality[:, 0], quality[:, 1:], placed.copy())
+
+    def _with_mirror(self, pictures: Pictures, first: Fits, doubt: np.ndarray) -> Fits:
+        """Averages the fits with those of the mirror images, in the first fits' own frames."""
+        own = self.frames_of(first.landmarks)
+        quality, steps = self._look(pictures, own, mirrored=True)
+        # Each counts by its score, so that one bad fit does not spoil the other.
+        shares = doubt * (quality[:, 0] + 1e-6) / (quality[:, 0] + first.scores + 2e-6)
+        steps = self._blended(first.steps, self._in_picture(self._mirrored(steps), own), shares)
+        scores = first.scores + doubt / 2 * (quality[:, 0] - first.scores)
+        others = quality[:, 1:][:, self._mirror]
+        confidences = first.confidences + doubt[:, None] / 2 * (others - first.confidences)
+        return Fits(steps, self._landmarks(steps), scores, confidences, first.placed)
 
     def _look(
         self, pictures: Pictures, placed: np.ndarray, mirrored: bool = False

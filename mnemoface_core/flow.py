@@ -1,6 +1,5 @@
 """Branches and loops that run at once on arrays, and become part of the graph on traced ones."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -14,9 +13,10 @@ T = TypeVar("T")  # An array, or a dataclass of arrays that have one row for eac
 
 
 def _mapped(function: Callable[..., Any], *values: T) -> T:
-    if not dataclasses.is_dataclass(values[0]):
+    kind = type(values[0])
+    if not hasattr(kind, "__dataclass_fields__"):
         return function(*values)
-    return type(values[0])(*map(function, *(vars(value).values() for value in values)))
+    return kind(*map(function, *(vars(value).values() for value in values)))
 
 
 def taken(values: T, rows: Any) -> T:

@@ -1,12 +1,14 @@
 """Traces networks into graphs for inference, with their weights as constants."""
 
 import contextvars
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.protobuf import config_pb2
 
 from mnemoface_core.tracing import Traced, as_array
 
@@ -43,15 +45,26 @@ class ImageGraph:
     """A frozen function from one uint8 array to one array. Any thread may call it."""
 
     def __init__(self, function: Callable[[tf.Tensor], tf.Tensor], shape: Sequence[int | None]):
-        # The compiled ops are the CPU's, and a host's GPU memory is not ours to take.
-        with tf.device("CPU"):
-            pixels = tf.TensorSpec(shape, tf.uint8)
-            self._function = freeze(lambda x: function(x), pixels, shared=True)
+        self._function = freeze(lambda x: function(x), tf.TensorSpec(shape, tf.uint8), shared=True)
+        # Calling a function takes longer than a small network runs. A session's callable, run on
+        # the caller's thread, does not. The fused ops are the CPU's, and a GPU is not ours to take.
+        graph, threads = (
+            self._function.graph,
+            tf.config.threading.get_intra_op_parallelism_threads(),
+        )
+        config = config_pb2.ConfigProto(
+            device_count={"GPU": 0},
+            inter_op_parallelism_threads=-1,
+            intra_op_parallelism_threads=threads,
+        )
+        ends = config_pb2.CallableOptions(
+            feed=[graph.inputs[0].name], fetch=[graph.outputs[0].name]
+        )
+        session = tf.compat.v1.Session(graph=graph, config=config)
+        self._run = session._make_callable_from_options(ends)
+        weakref.finalize(self, session.close)  # Or the callable complains as Python exits.
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         if isinstance(pixels, Traced):
             return as_array(self._function(pixels.tensor))
-        with tf.device("CPU"):
-            # A usual call spends longer on binding its arguments than a small network runs.
-            (output,) = self._function.inference_fn.call_flat(tf.constant(pixels))
-        return output.numpy()
+        return self._run(pixels)[0]

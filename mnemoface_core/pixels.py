@@ -36,7 +36,7 @@ def resize(image: np.ndarray, height: Any, width: Any, averaging: Any) -> np.nda
                 lambda: tf.image.resize(image.tensor, size, "bilinear"),
             )
         )
-    method = cv2.INTER_AREA if averaging else cv2.INTER_LINEAR
+    method = cv2.INTER_AREA if averaging else cv2.INTER_LINEAR_EXACT
     return cv2.resize(image, (int(width), int(height)), interpolation=method)
 
 

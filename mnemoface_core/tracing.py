@@ -35,7 +35,8 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
         return Traced(result) if tf.is_tensor(result) else result
 
     def __getattr__(self, name: str) -> Any:
-        if (function := getattr(np, name, None)) not in _FUNCTIONS:
+        function: Any = getattr(np, name, None)
+        if function not in _FUNCTIONS:
             raise AttributeError(f"a traced array has no {name}")
         return lambda *inputs, **options: function(self, *inputs, **options)
 

@@ -9,6 +9,8 @@ import numpy as np
 from mnemoface_core import boxes
 from mnemoface_core.schemes import UNLABELLED
 
+MODEL_LABELLED = "Model-labelled: Mnemoface placed these points."
+
 # The shares of photos that are held out. Scenes hold few large faces, so they give up more.
 FACE_VALIDATION_SHARE = 0.08
 SCENE_VALIDATION_SHARE = 0.2

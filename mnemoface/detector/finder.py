@@ -10,9 +10,10 @@ from mnemoface_core import flow, pixels
 from mnemoface_core.graphs import ImageGraph
 from mnemoface_core.resampling import shrink
 
-MIN_FACE = 20  # The first level is scaled so that the smallest wanted face is this wide.
+MIN_FACE = 20
+_SMALLEST_SEEN = 18  # The first level is scaled so that the smallest wanted face is this wide.
 _LEVEL_FACTOR = 3
-_LEVEL_TOP = MIN_FACE * _LEVEL_FACTOR
+_LEVEL_TOP = 72
 # A large level runs in tiles, which bounds the memory. Each sees a margin of its neighbours.
 _TILE, _MARGIN = 768, 48
 _SAME_FACE = 0.35
@@ -44,8 +45,8 @@ class Finder:
             going = np.minimum(*level.shape[:2]) >= _LEVEL_TOP
             return going, level, 1 / _LEVEL_FACTOR, np.concatenate([found, hits])
 
-        scale = MIN_FACE / min_face
-        going = np.minimum(*image.shape[:2]) * scale >= MIN_FACE / 2
+        scale = _SMALLEST_SEEN / min_face
+        going = np.minimum(*image.shape[:2]) * scale >= _SMALLEST_SEEN / 2
         *_, found = flow.repeated(search, going, image, scale, np.zeros((0, 5)))
         merged = _merged(found, most)
         return merged[:, :4], merged[:, 4]
@@ -60,11 +61,15 @@ class Finder:
         cells = self._network(tile[None])[0, above // STRIDE :, before // STRIDE :]
         cells = cells[:rows, :columns].reshape(-1, 5)
         places = np.flatnonzero(cells[:, 0] > threshold)
-        hits = cells[places]
-        centres = np.stack([x + places % columns * STRIDE, y + places // columns * STRIDE], -1)
-        centres = centres + STRIDE / 2 + hits[:, 1:3] * BOX_UNIT
-        reach, scores = np.exp(hits[:, 3:]) * (BOX_UNIT / 2), 1 / (1 + np.exp(-hits[:, :1]))
-        return np.concatenate([centres - reach, centres + reach, scores], 1)
+
+        def decoded() -> np.ndarray:
+            hits = cells[places]
+            centres = np.stack([x + places % columns * STRIDE, y + places // columns * STRIDE], -1)
+            centres = centres + STRIDE / 2 + hits[:, 1:3] * BOX_UNIT
+            reach, scores = np.exp(hits[:, 3:]) * (BOX_UNIT / 2), 1 / (1 + np.exp(-hits[:, :1]))
+            return np.concatenate([centres - reach, centres + reach, scores], 1)
+
+        return flow.when(places.shape[0] > 0, decoded, np.zeros((0, 5)))
 
 
 def _merged(hits: np.ndarray, most: float) -> np.ndarray:
@@ -75,7 +80,7 @@ def _merged(hits: np.ndarray, most: float) -> np.ndarray:
         # A face is hit by the cells near its centre, which are never more than this.
         flow.require(faces.shape[0] + hits.shape[0] / _MOST_HITS <= most, too_many)
         best, others = hits[:1], hits[1:]
-        same = box_math.overlap(best[:, :4], others[:, :4])[0] > _SAME_FACE
+        same = box_math.paired_overlap(best[:, :4], others[:, :4]) > _SAME_FACE
         own = np.concatenate([best, others[same]])
         weights = own[:, 4] ** 6
         face = np.concatenate([weights @ own[:, :4] / weights.sum(), best[0, 4:]])
@@ -84,7 +89,7 @@ def _merged(hits: np.ndarray, most: float) -> np.ndarray:
             box_math.area(hits[:, :4]),
             box_math.intersection(best[:, :4], others[:, :4]),
         )
-        parts = (shared[0] > _WITHIN * areas[1:]) & (areas[1:] > _LEAST_PART * areas[0])
+        parts = (shared > _WITHIN * areas[1:]) & (areas[1:] > _LEAST_PART * areas[0])
         rest = others[~(same | parts)]
         return rest.shape[0] > 0, rest, np.concatenate([faces, face[None]])
 

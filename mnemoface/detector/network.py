@@ -15,6 +15,8 @@ STRIDE = 8
 SIDE_MULTIPLE = 16
 # The network learns faces between these sizes, each the root of a box's area in px.
 SMALLEST, LARGEST = 15.0, 84.0
+# A box takes in the forehead, as WIDER FACE's do: this far above the brows, in face units.
+FOREHEAD = 0.24
 # A cell's box is given in units of this many px.
 BOX_UNIT = 32.0
 

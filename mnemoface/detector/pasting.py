@@ -4,13 +4,12 @@ import math
 
 import tensorflow as tf
 
+from mnemoface.detector.network import FOREHEAD
 from mnemoface_core.resampling import View
 from mnemoface_datasets import occlusion, warps
 from mnemoface_datasets.face_sampler import FaceSampler
 from mnemoface_datasets.randomness import Random
 
-# A WIDER FACE box takes in the forehead, which reaches this far above the brows, in face units.
-_FOREHEAD = 0.24
 _SOFT_EDGE = 0.08
 
 
@@ -34,16 +33,16 @@ def face_tiles(
     """
     faces = sampler.draw(rng, stretch=0.05)
     count = faces.shapes.shape[0]
-    steep = rng.uniform([count], -math.radians(80), math.radians(80))
-    roll = tf.where(rng.chance([count], 0.12), steep, rng.normal([count], 0.28))
+    steep = rng.uniform([count], -math.radians(115), math.radians(115))
+    roll = tf.where(rng.chance([count], 0.18), steep, rng.normal([count], 0.28))
     room = tf.maximum(side / 2 - 0.55 * sizes, 0.12 * side)
     to_tile = warps.similarity(sizes, roll, rng.uniform([count, 2], -1.0, 1.0) * room[:, None])
     frames = tf.linalg.inv(to_tile)
     tiles = sampler.crop(faces, frames, View(side, 1.0), halved)
-    tiles, _ = occlusion.cover(rng, tiles, faces.shapes, side * 0.55, share=0.15)
+    tiles, _ = occlusion.cover(rng, tiles, faces.shapes, side * 0.55, share=0.25)
     opacity = _opacity(frames, rng.uniform([count, 2], 0.66, 0.88), warps.pixel_axis(side, 1.0))
 
-    low = tf.reduce_min(faces.shapes, 1) - [0.0, _FOREHEAD]
+    low = tf.reduce_min(faces.shapes, 1) - [0.0, FOREHEAD]
     high = tf.reduce_max(faces.shapes, 1)
     centres = warps.transform(to_tile, (low + high)[:, None] / 2)[:, 0]
     upright = (high - low) * sizes[:, None]

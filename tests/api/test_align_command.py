@@ -53,6 +53,13 @@ def test_equal_names_get_files_of_their_own(command, portrait, tmp_path):
     assert files_in(tmp_path / "out") == ["a/x.jpg.pts", "a/x.png.pts", "b/x.pts"]
 
 
+def test_a_link_or_a_folder_at_an_outputs_name_is_left_alone(command, tmp_path):
+    (tmp_path / "grace_hopper.pts").symlink_to("nowhere")
+    (tmp_path / "grace_hopper.new1.pts").mkdir()
+    assert command("align", PORTRAIT, "--out", ".", "--save", "pts").status == 0
+    assert files_in(tmp_path) == ["grace_hopper.new2.pts"]
+
+
 def test_saving_into_the_input_folder_overwrites_nothing(command, tmp_path):
     shutil.copy(PORTRAIT, tmp_path / "x.jpg")
     (tmp_path / "x.pts").write_text("my own labels")

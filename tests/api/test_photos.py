@@ -13,7 +13,7 @@ from helpers import (
     wall,
     warped,
 )
-from mnemoface import Aligner
+from mnemoface import Aligner, selection
 from mnemoface_core import boxes
 from mnemoface_core.schemes import IBUG_68
 
@@ -31,6 +31,14 @@ def test_the_points_lie_on_the_portraits_face(face):
 @pytest.mark.parametrize("shape", [(1, 1), (10, 800), (800, 10), (33, 33), (480, 640)])
 def test_blank_and_tiny_pictures_have_no_face(aligner, shape):
     assert aligner(np.full((*shape, 3), 128, np.uint8)) == []
+
+
+def test_a_box_that_misses_its_face_is_replaced(face):
+    box = np.array(face.box)
+    off = box + 0.6 * (box[2] - box[0])
+    kept, replaced = selection.corrected(np.stack([box + 5, off]), np.stack([face.landmarks] * 2))
+    np.testing.assert_array_equal(kept, box + 5)
+    assert boxes.paired_overlap(replaced, box) > 0.75
 
 
 def test_the_points_follow_a_quarter_of_a_pixel(aligner, portrait, face):

@@ -21,11 +21,21 @@ from mnemoface.detector import train as detector_train
 from mnemoface_core import model_files, replicas
 from mnemoface_ops import ExtractPatches
 
-_SMALL = ("--map_width=16", "--hidden_units=32", "--crop_size=48", "--face_size=36")
+# Most of the time goes into tracing the step, which these shorten. The detector keeps Muon.
+_SMALL = (
+    *("--map_width=16", "--hidden_units=32", "--crop_size=48", "--face_size=36"),
+    *("--nocoarse_step", "--optimizer=adam", "--initial_learning_rate=0.001"),
+)
 FLAGS = {
-    mdm_train: ("--datasets=300w:3,partial.json", *_SMALL, "--average_decay=0.9", "--steps=2"),
-    ddfa_train: ("--datasets=300w_lp", "--profiled_faces=0", *_SMALL, "--stages=2"),
-    detector_train: ("--datasets=300w", "--width=16", "--deep_width=16"),
+    mdm_train: ("--datasets=300w:3,partial.json", "--backgrounds=no_faces", *_SMALL, "--steps=3"),
+    ddfa_train: (
+        "--datasets=300w_lp",
+        "--profiled_faces=0",
+        "--backgrounds=",
+        *_SMALL,
+        "--stages=2",
+    ),
+    detector_train: ("--datasets=300w", "--width=16", "--deep_width=16", "--average_decay=0.9"),
 }
 STEPS = 6
 

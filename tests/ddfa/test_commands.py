@@ -4,10 +4,13 @@ import tensorflow as tf
 
 import small_data
 from ddfa_tf import evaluate, export, labels, train
+from ddfa_tf.lessons import Lessons
 from ddfa_tf.model import Ddfa
 from mnemoface import Aligner
 from mnemoface_core import boxes, model_files
+from mnemoface_core.flags import parse_flags
 from mnemoface_core.morphable.basel import load_basel
+from mnemoface_core.morphable.rotations import turn_from_viewer
 from mnemoface_datasets.catalog import Catalog, DataSettings, column
 
 STEMS = [f"AFW_{name}_1_0" for name in small_data.names(24, 4)]
@@ -47,6 +50,15 @@ def test_the_builders_keep_the_fits_and_the_test_set_apart(root):
     )
     with pytest.raises(ValueError, match="has no train photos"):
         catalog.faces("aflw2000", "train")
+
+
+def test_turned_faces_get_a_share_of_their_own(root):
+    flags = [*data(root), "--config=default", *SMALL, "--profiled_faces=0", "--train_dir=none"]
+    model, sources, lesson, *_, found = parse_flags(flags, "", train.GROUPS, train.CONFIGS)
+    lessons = Lessons(model, sources, lesson, Catalog(found), seed=0)
+    assert lessons.shares == pytest.approx([0.8, 0.2])
+    everyone, turned = (np.abs(turn_from_viewer(b.parameters[:, :4])) for b in lessons.banks)
+    np.testing.assert_allclose(turned, everyone[everyone > 50], atol=1e-3)
 
 
 def test_a_run_learns_and_its_folder_is_a_whole_model(run, root, capsys):

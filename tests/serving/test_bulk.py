@@ -59,6 +59,22 @@ def test_a_clean_run_succeeds_and_another_does_not_replace_it(command, tmp_path)
     assert bad.status == 2 and "min_score" in bad.messages
 
 
+def test_a_workers_threads_share_one_model_and_batch_their_files(command, monkeypatch, tmp_path):
+    calls = []
+
+    def record(aligner, jobs):
+        calls.append((aligner, len(jobs)))
+        return [[] for _ in jobs]
+
+    monkeypatch.setattr("mnemoface.beam.faces_of", record)
+    for i in range(300):
+        small_data.save(tmp_path / f"photos/{i}.png", wall(4, 4))
+    threads = ["--direct_num_workers=2", "--direct_running_mode=multi_threading"]
+    assert command("bulk", "photos", "--out=out", "--", *threads).status == 0
+    aligners, sizes = zip(*calls, strict=True)
+    assert (len(set(aligners)), sum(sizes), max(sizes)) == (1, 300, 64)
+
+
 def test_patterns(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("a.jpg", "a.pts", "x/b.PNG", "x/y/c.jpg", "x/.y/d.jpg", "x/._b.PNG", "odd.data"):

@@ -1,5 +1,6 @@
 import io
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -7,23 +8,23 @@ import tensorflow as tf
 from PIL import Image
 
 import mdm_tf
-from helpers import error, group_photo, resized, run_python, wall
-from mnemoface import Aligner
+from helpers import ROOT, error, group_photo, resized, run_python, wall
+from mnemoface import Aligner, cli
 
 _SERVE = """
-    import pickle, sys
+    import os, pickle, sys
     for name in "mnemoface mnemoface_core mnemoface_ops mdm_tf ddfa_tf cv2".split():
         sys.modules[name] = None  # Importing it fails.
-    import tensorflow as tf
-    folder = sys.argv[1]
-    signatures = tf.saved_model.load(folder + "/model/1").signatures
-    with open(folder + "/requests", "rb") as file:
+    os.chdir(sys.argv[1])
+    exec(sys.argv[2])  # The manual's example, which loads the model.
+    signatures = model.signatures
+    with open("requests", "rb") as file:
         requests = pickle.load(file)
     answers = [
         {name: value.numpy() for name, value in signatures[signature](**inputs).items()}
         for signature, inputs in requests
     ]
-    with open(folder + "/answers", "wb") as file:
+    with open("answers", "wb") as file:
         pickle.dump(answers, file)
 """
 BOXES = np.array(
@@ -63,7 +64,10 @@ def answers(both, photos, tmp_path_factory):
         ("from_boxes", {"images": photos[:2], "boxes": BOXES}),
     ]
     (folder / "requests").write_bytes(pickle.dumps(requests))
-    run_python(_SERVE, folder)
+    (folder / "photo.jpg").write_bytes(photos[0])
+    page = (ROOT / "docs/serving.md").read_text()
+    (example,) = re.findall("```py\n(import tensorflow.*?)```", page, re.DOTALL)
+    assert "shape=(68, 2)" in run_python(_SERVE, folder, example).stdout
     return pickle.loads((folder / "answers").read_bytes())
 
 
@@ -104,8 +108,6 @@ def test_each_given_box_gives_a_face_and_zeros_are_padding(both, photos, answers
 
 
 def test_the_command_adds_a_version_with_its_settings_and_the_custom_ops(photos, capsys, tmp_path):
-    from mnemoface import cli
-
     (tmp_path / "7").mkdir()
     flags = ["--custom-ops", "--max-faces=2", f"--model-2d={mdm_tf.SHIPPED_WEIGHTS}"]
     with pytest.raises(SystemExit, match="0"):
