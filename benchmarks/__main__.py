@@ -5,6 +5,7 @@ import importlib
 import multiprocessing
 import os
 import re
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -45,8 +46,9 @@ def main() -> None:
     parser.add_argument("--mediapipe_python", help="a Python that has mediapipe==0.10.21")
     parser.add_argument("--plot", default="error_against_time.png", help="(%(default)s)")
     options = parser.parse_args()
-    if not options.mediapipe_python and {"speed", "trade_off"} & set(options.only):
-        parser.error("speed and trade_off need --mediapipe_python")
+    if not options.mediapipe_python:
+        print("Without --mediapipe_python, MediaPipe and trade_off are left out.", file=sys.stderr)
+        options.only = [part for part in options.only if part != "trade_off"]
     print(*re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1], flush=True)
     for part in options.only:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:

@@ -40,17 +40,20 @@ def table(options: argparse.Namespace) -> Table:
         ours, theirs = common.milliseconds(job, others[rival], count=len(images), rounds=3)
         yield compared(name, ours, rival, theirs)
 
-    mesh = mediapipe_rival.network(options.mediapipe_python)
-    ours, theirs, detected = common.milliseconds(
-        lambda: flat.batch(images, boxes),
-        lambda: [mesh() for _ in images],
-        lambda: list(map(flat, images)),
-        count=len(images),
-        rounds=1,
-    )
-    yield compared("2D, a face of a batch", ours, "MediaPipe's mesh, network only", theirs)
-    _, theirs = mediapipe_rival.meshes(options.mediapipe_python, images)
-    yield compared("2D, an image with the detector", detected, "MediaPipe, for one face", theirs)
+    if options.mediapipe_python:
+        mesh = mediapipe_rival.network(options.mediapipe_python)
+        ours, theirs, detected = common.milliseconds(
+            lambda: flat.batch(images, boxes),
+            lambda: [mesh() for _ in images],
+            lambda: list(map(flat, images)),
+            count=len(images),
+            rounds=1,
+        )
+        yield compared("2D, a face of a batch", ours, "MediaPipe's mesh, network only", theirs)
+        _, theirs = mediapipe_rival.meshes(options.mediapipe_python, images)
+        yield compared(
+            "2D, an image with the detector", detected, "MediaPipe, for one face", theirs
+        )
 
     image, (face,) = images[0], solid(images[0], boxes[0])
     shape = predictor(image, squares[0])

@@ -8,10 +8,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from benchmarks.commands import measured
 from benchmarks.common import Table
 
-# Fewer profiled faces, and no model-labelled file, change only the time before the first step.
+# Fewer profiled faces change only the time before the first step.
 _RUNS = (
     ("mdm_tf", 64, ()),
-    ("ddfa_tf", 64, ("--profiled_faces=100", "--datasets=aflw21.json+merl_rav68.json:9,300w_lp:1")),
+    ("ddfa_tf", 64, ("--profiled_faces=100",)),
     ("mnemoface.detector", 32, ()),
 )
 
