@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from apache_beam.io.filesystem import FileMetadata
+from apache_beam.io.localfilesystem import LocalFileSystem
 
 import small_data
 from helpers import PORTRAIT, group_photo, resized, wall
@@ -94,3 +96,29 @@ def test_patterns(tmp_path, monkeypatch):
     for pattern in ("*.gif", "empty", "none/*", "b.jpg"):
         with pytest.raises(ValueError, match="no image"):
             images_matching(pattern)
+
+
+class Store(LocalFileSystem):
+    """An object store, which Beam finds by its scheme."""
+
+    NAMES = tuple(
+        f"store://b/{n}" for n in ("x/a.jpg", "x/.b.jpg", "x/y/c.png", "x/d.txt", "xe.jpg")
+    )
+
+    @classmethod
+    def scheme(cls):
+        return "store"
+
+    def has_dirs(self):
+        return False
+
+    def exists(self, path):
+        return path in self.NAMES
+
+    def _list(self, prefix):
+        return [FileMetadata(name, 1) for name in self.NAMES if name.startswith(prefix)]
+
+
+def test_patterns_in_an_object_store():
+    for pattern, rows in (("x", [0, 2]), ("x/", [0, 2]), ("x/*", [0]), ("x/d.txt", [3])):
+        assert images_matching(f"store://b/{pattern}") == [Store.NAMES[row] for row in rows]
