@@ -40,7 +40,7 @@ class DdfaTask:
         with training.strategy.scope():
             self.model = Ddfa(settings, lessons.face_model)
         self._lessons = lessons
-        self._augmentation = dataclasses.replace(augmentation, stretch=0.0, bend=0.0)
+        self._augmentation = dataclasses.replace(augmentation, stretch=0.0)
         self._cost, self._training = cost, training
         self._space = costs.cost_space(lessons.face_model, cost)
         mirror = lessons.face_model.coefficient_mirror

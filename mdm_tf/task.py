@@ -23,8 +23,7 @@ from mnemoface_datasets.catalog import Catalog, column, parse_shares
 from mnemoface_datasets.face_batches import AugmentationSettings, Batch
 from mnemoface_datasets.face_feed import FaceFeed, SourceSettings, canvas_for
 
-# On the part of an offset that differs from face to face, which the shared output should learn.
-# The steady part is free: a price on it would draw the model toward the other sets' conventions.
+# Small, so that an offset takes up a steady difference, but the shared output does the rest.
 _OFFSET_PENALTY = 0.2
 
 
@@ -80,8 +79,8 @@ class MdmTask:
     def losses(self, batch: Batch) -> dict[str, tf.Tensor]:
         precision = self._training.precision
         descent = self.model(batch["crops"], training=True, dtype=precision)
-        steady, varying = self._convention_offsets(descent, batch["banks"])
-        shapes = descent.shapes + (steady + varying)[:, None]
+        offsets = self._convention_offsets(descent, batch["banks"])
+        shapes = descent.shapes + offsets[:, None]
         labelled = batch["visibility"] != UNLABELLED
         is_face = tf.cast(tf.reduce_any(labelled, 1), tf.float32)
         weights = tf.where(labelled, 1.0, self._loss.guess_weight)
@@ -92,21 +91,20 @@ class MdmTask:
             **quality_losses(descent.quality, shapes[:, -1], batch["shapes"], batch["visibility"]),
         }
         if self._offsets:
-            sizes = weights * distances(varying, 0.0)
+            sizes = weights * distances(offsets, 0.0)
             result["offsets"] = _OFFSET_PENALTY * tf.reduce_mean(sizes)
         if self.model.coarse:
             located = self.model.coarse(batch["coarse_crops"], training=True, dtype=precision)
             result["coarse"] = coarse_loss(located, batch["coarse_frames"], is_face)
         return result
 
-    def _convention_offsets(self, descent: Descent, banks: tf.Tensor) -> list[tf.Tensor]:
-        """How each face's own data set would place the points differently: always, and on it."""
+    def _convention_offsets(self, descent: Descent, banks: tf.Tensor) -> tf.Tensor:
+        """[batch, points, 2]: how each face's own data set would place the points differently."""
         state = tf.cast(tf.stop_gradient(descent.states[-1]), tf.float32)
-        steady = varying = tf.zeros([len(banks), 2 * self.model.settings.points])
+        offsets = tf.zeros([len(banks), 2 * self.model.settings.points])
         for bank, layer in self._offsets.items():
-            steady = tf.where(banks[:, None] == bank, layer.bias, steady)
-            varying = tf.where(banks[:, None] == bank, tf.matmul(state, layer.kernel), varying)
-        return [0.01 * tf.reshape(part, [len(banks), -1, 2]) for part in (steady, varying)]
+            offsets = tf.where(banks[:, None] == bank, layer(state), offsets)
+        return 0.01 * tf.reshape(offsets, [len(banks), -1, 2])
 
     def validate(self) -> dict[str, float]:
         """Errors in percent of the box's size, and 300-W's NME for complete 68-point faces."""

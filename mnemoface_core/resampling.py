@@ -40,7 +40,7 @@ def shrink(image: np.ndarray, scale: Any) -> np.ndarray:
         return can_halve(half, 2 * scale), half, 2 * scale
 
     image, scale = flow.repeated(halved, can_halve(image, scale), image, scale)
-    return pixels.resize(image, height, width, averaging=scale < 0.55)
+    return pixels.resize(image, height, width, averaging=scale < 0.6)
 
 
 class _Window(NamedTuple):

@@ -11,7 +11,6 @@ from mnemoface_core.morphable import geometry
 from mnemoface_core.resampling import View
 from mnemoface_core.schemes import COVERED
 from mnemoface_datasets import occlusion, photometric, warps
-from mnemoface_datasets.bends import Bends
 from mnemoface_datasets.face_sampler import Faces, FaceSampler
 from mnemoface_datasets.randomness import Random
 
@@ -24,7 +23,6 @@ class AugmentationSettings:
     scale_jitter: float = setting(0.05, "The deviation of the log of the frame's size.")
     roll_jitter: float = setting(5.0, "The deviation of the frame's roll, in degrees.")
     stretch: float = setting(0.04, "In 2D, the deviation of the face's aspect and shear.")
-    bend: float = setting(0.0, "In 2D, how far smooth bends move a face's parts, in its size.")
     astray_share: float = setting(0.02, "The share of frames far off, which teach a low score.")
     covered_share: float = setting(0.35, "The share of faces with a patch laid over them.")
     cut_off_share: float = setting(0.1, "The share of faces at the edge of their photo.")
@@ -49,11 +47,7 @@ def make_batch(
     )
     inverse = tf.linalg.inv(frames)
     shapes = warps.transform(inverse, faces.shapes)
-    shifts = None
-    if settings.bend:
-        bends = Bends(rng, count, settings.bend)
-        shapes, shifts = bends.follow(shapes), bends.shifts(warps.pixel_axis(view.size, view.face))
-    crops = sampler.crop(faces, frames, view, shifts=shifts)
+    crops = sampler.crop(faces, frames, view)
     crops, hidden = _degrade(rng, crops, shapes, view.face, settings)
     batch = {
         "crops": crops,

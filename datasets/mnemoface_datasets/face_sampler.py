@@ -111,27 +111,18 @@ class FaceSampler:
         shapes = warps.transform(tf.linalg.inv(change), shapes)
         return Faces(rows, gather(self._matrices) @ change, shapes, visibility, parameters)
 
-    def crop(
-        self,
-        faces: Faces,
-        frames: tf.Tensor,
-        view: View,
-        halved: bool = False,
-        shifts: tf.Tensor | None = None,
-    ) -> tf.Tensor:
+    def crop(self, faces: Faces, frames: tf.Tensor, view: View, halved: bool = False) -> tf.Tensor:
         """The views of [batch, 3, 3] frames, which are given in the faces' units.
 
-        A view that would shrink the canvases by more than half should be `halved`. `shifts` are
-        those of `warps.warp`.
+        A view that would shrink the canvases by more than half should be `halved`.
         """
         matrices = faces.matrices @ frames
         if halved:
             matrices = tf.constant(_HALVING) @ matrices
-        crops, counts = [], self._counts
-        moves = [None] * len(counts) if shifts is None else tf.split(shifts, counts)
-        for bank, part in enumerate(tf.split(matrices, counts)):
+        crops = []
+        for bank, part in enumerate(tf.split(matrices, self._counts)):
             rows = faces.rows[bank]
             canvases = tf.gather((self._halved if halved else self._canvases)[bank], rows)
             extents = tf.gather(self._extents[bank], rows) // (2 if halved else 1)
-            crops.append(warps.warp(canvases, extents, part, view.size, view.face, moves[bank]))
+            crops.append(warps.warp(canvases, extents, part, view.size, view.face))
         return tf.ensure_shape(tf.concat(crops, 0), [sum(self._counts), view.size, view.size, 3])

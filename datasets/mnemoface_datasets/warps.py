@@ -42,29 +42,19 @@ def grid(matrices: tf.Tensor, axis: tf.Tensor) -> tf.Tensor:
 
 
 @tf.function(jit_compile=True)
-def _reflected_grid(
-    matrices: tf.Tensor, extents: tf.Tensor, axis: tf.Tensor, shifts: tf.Tensor | None
-) -> tf.Tensor:
-    last, m, places = extents[:, None, None] - 1, matrices[:, None, None], grid(matrices, axis)
-    if shifts is not None:
-        places += m[..., :2, 0] * shifts[..., :1] + m[..., :2, 1] * shifts[..., 1:]
-    return tf.abs(last - tf.abs(last - tf.abs(places)))
+def _reflected_grid(matrices: tf.Tensor, extents: tf.Tensor, axis: tf.Tensor) -> tf.Tensor:
+    last = extents[:, None, None] - 1
+    return tf.abs(last - tf.abs(last - tf.abs(grid(matrices, axis))))
 
 
 def warp(
-    canvases: tf.Tensor,
-    extents: tf.Tensor,
-    matrices: tf.Tensor,
-    size: int,
-    unit: float,
-    shifts: tf.Tensor | None = None,
+    canvases: tf.Tensor, extents: tf.Tensor, matrices: tf.Tensor, size: int, unit: float
 ) -> tf.Tensor:
     """[batch, size, size, 3] float crops.
 
-    The matrices map `pixel_axis(size, unit)` positions, plus any [batch, size, size, 2] `shifts`,
-    onto the canvases. Beyond its [batch, 2] extent a picture is reflected: a black edge would tell
-    a network where the face is.
+    The matrices map `pixel_axis(size, unit)` positions onto the canvases. Beyond its [batch, 2]
+    extent a picture is reflected: a black edge would tell a network where the face is.
     """
-    centres = _reflected_grid(matrices, extents, pixel_axis(size, unit), shifts)
+    centres = _reflected_grid(matrices, extents, pixel_axis(size, unit))
     samples = extract_patches(canvases, tf.reshape(centres, [-1, size**2, 2]), 1)
     return tf.reshape(samples, [-1, size, size, 3])

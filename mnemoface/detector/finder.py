@@ -10,8 +10,8 @@ from mnemoface_core import flow, pixels
 from mnemoface_core.graphs import ImageGraph
 from mnemoface_core.resampling import shrink
 
-MIN_FACE = 20
-_SMALLEST_SEEN = 18  # The first level is scaled so that the smallest wanted face is this wide.
+MIN_FACE = 20  # The first level is scaled so that the smallest wanted face is this wide.
+
 _LEVEL_FACTOR = 3
 _LEVEL_TOP = 72
 # A large level runs in tiles, which bounds the memory. Each sees a margin of its neighbours.
@@ -45,8 +45,8 @@ class Finder:
             going = np.minimum(*level.shape[:2]) >= _LEVEL_TOP
             return going, level, 1 / _LEVEL_FACTOR, np.concatenate([found, hits])
 
-        scale = _SMALLEST_SEEN / min_face
-        going = np.minimum(*image.shape[:2]) * scale >= _SMALLEST_SEEN / 2
+        scale = MIN_FACE / min_face
+        going = np.minimum(*image.shape[:2]) * scale >= MIN_FACE / 2
         *_, found = flow.repeated(search, going, image, scale, np.zeros((0, 5)))
         merged = _merged(found, most)
         return merged[:, :4], merged[:, 4]
@@ -82,7 +82,7 @@ def _merged(hits: np.ndarray, most: float) -> np.ndarray:
         best, others = hits[:1], hits[1:]
         same = box_math.paired_overlap(best[:, :4], others[:, :4]) > _SAME_FACE
         own = np.concatenate([best, others[same]])
-        weights = own[:, 4] ** 6
+        weights = own[:, 4] ** 4
         face = np.concatenate([weights @ own[:, :4] / weights.sum(), best[0, 4:]])
         # A face too large for its level gives finds on its parts, which are no faces of their own.
         areas, shared = (

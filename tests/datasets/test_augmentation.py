@@ -7,7 +7,6 @@ from mnemoface_core import boxes, frames
 from mnemoface_core.resampling import View
 from mnemoface_core.schemes import IBUG_68
 from mnemoface_datasets import backgrounds, warps
-from mnemoface_datasets.bends import Bends
 from mnemoface_datasets.face_banks import face_banks
 from mnemoface_datasets.face_sampler import FaceSampler, batch_counts
 from mnemoface_datasets.randomness import Random, seeded_batches
@@ -15,7 +14,7 @@ from mnemoface_datasets.randomness import Random, seeded_batches
 VIEW = View(128, 80.0)
 
 
-def marked_faces(mirror, bend=0.0):
+def marked_faces(mirror):
     """Sixteen drawn crops, and their points. The subject's right eye corner is marked blue."""
     image, points = small_data.drawn_face(0, 256)
     x, y = points[36].round().astype(int)
@@ -25,19 +24,8 @@ def marked_faces(mirror, bend=0.0):
     rng = Random(0, tf.constant(0))
     faces = sampler.draw(rng, stretch=0.05)
     turned = warps.similarity(tf.ones(16), rng.normal([16], 0.2), rng.normal([16, 2], 0.05))
-    shapes = warps.transform(tf.linalg.inv(turned), faces.shapes)
-    bends = Bends(rng, 16, bend)
-    shifts = bends.shifts(warps.pixel_axis(VIEW.size, VIEW.face))
-    points = bends.follow(shapes).numpy() * VIEW.face + (VIEW.size - 1) / 2
-    return sampler.crop(faces, turned, VIEW, shifts=shifts).numpy(), points
-
-
-def test_points_follow_a_bend():
-    crops, shapes = marked_faces(None, bend=0.02)
-    assert np.linalg.norm(shapes - marked_faces(None)[1], axis=-1).mean() > 1.5
-    for crop, points in zip(crops, shapes, strict=True):
-        mark = np.argwhere(crop[..., 2] - crop[..., 0] > 150).mean(0)[::-1]
-        assert np.linalg.norm(points[36] - mark) < 0.8
+    shapes = warps.transform(tf.linalg.inv(turned), faces.shapes).numpy()
+    return sampler.crop(faces, turned, VIEW).numpy(), shapes * VIEW.face + (VIEW.size - 1) / 2
 
 
 @pytest.mark.parametrize(("mirror", "expected"), [(IBUG_68.mirror, {36, 45}), (None, {36})])
