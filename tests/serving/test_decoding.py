@@ -75,3 +75,9 @@ def test_other_files_are_refused(decoded, small):
             decoded(data)
     with pytest.raises(tf.errors.InvalidArgumentError):
         decoded(saved(small, "JPEG")[:-300])
+
+
+def test_a_header_that_claims_a_huge_image_is_refused(decoded, small):
+    data = saved(small, "JPEG").replace(bytes([0, 61, 0, 50]), (50_000).to_bytes(2) * 2, 1)
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        decoded(data)
