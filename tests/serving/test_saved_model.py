@@ -67,7 +67,7 @@ def answers(both, photos, tmp_path_factory):
     (folder / "photo.jpg").write_bytes(photos[0])
     page = (ROOT / "docs/serving.md").read_text()
     (example,) = re.findall("```py\n(import tensorflow.*?)```", page, re.DOTALL)
-    assert "shape=(68, 2)" in run_python(_SERVE, folder, example).stdout
+    assert "shape=(1, 68, 2)" in run_python(_SERVE, folder, example).stdout
     return pickle.loads((folder / "answers").read_bytes())
 
 
