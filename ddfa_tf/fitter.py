@@ -38,7 +38,7 @@ class Fitter(CropFitter):
     def _blended(self, steps: np.ndarray, others: np.ndarray, shares: np.ndarray) -> np.ndarray:
         alike = (steps * others)[..., :4].sum(-1, keepdims=True) > 0  # q and -q are one pose.
         others = np.where(alike | (np.arange(steps.shape[-1]) >= 4), others, -others)
-        return steps + shares[:, None, None] * (others - steps)
+        return super()._blended(steps, others, shares)
 
     def _doubt(self, fits: Fits) -> np.ndarray:
         return np.ones_like(fits.scores, np.float32)

@@ -33,9 +33,6 @@ class Fitter(CropFitter):
     def _mirrored(self, steps: np.ndarray) -> np.ndarray:
         return steps[:, :, self._mirror] * (-1, 1)
 
-    def _blended(self, steps: np.ndarray, others: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        return steps + shares[:, None, None, None] * (others - steps)
-
     def _doubt(self, fits: Fits) -> np.ndarray:
         confidence = fits.confidences.sum(1) / len(self._mean_shape)
         doubt = ((_CERTAIN - confidence) / (_CERTAIN - _UNCERTAIN)).clip(0, 1)

@@ -1,6 +1,7 @@
 """`mnemoface bulk`: aligns many files on a Beam runner, into sharded JSON lines."""
 
 import argparse
+import glob
 import os
 from typing import Any
 
@@ -35,5 +36,4 @@ def bulk(settings: dict[str, Any], options: argparse.Namespace) -> int:
 
 
 def _shards(prefix: str) -> list[Any]:
-    literal = "".join(f"[{c}]" if c in "*?[" else c for c in prefix)
-    return list(FileSystems.match([f"{literal}-*.jsonl"])[0].metadata_list)
+    return list(FileSystems.match([f"{glob.escape(prefix)}-*.jsonl"])[0].metadata_list)

@@ -71,9 +71,9 @@ class CropFitter(abc.ABC):
     def _mirrored(self, steps: np.ndarray) -> np.ndarray:
         """The steps, in face units, of the mirror image."""
 
-    @abc.abstractmethod
     def _blended(self, steps: np.ndarray, others: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """The steps, moved toward the others by [faces] shares of the way."""
+        return steps + shares.reshape(-1, *[1] * (steps.ndim - 1)) * (others - steps)
 
     @abc.abstractmethod
     def _doubt(self, fits: Fits) -> np.ndarray:

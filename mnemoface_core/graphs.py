@@ -48,14 +48,11 @@ class ImageGraph:
         self._function = freeze(lambda x: function(x), tf.TensorSpec(shape, tf.uint8), shared=True)
         # Calling a function takes longer than a small network runs. A session's callable, run on
         # the caller's thread, does not. The fused ops are the CPU's, and a GPU is not ours to take.
-        graph, threads = (
-            self._function.graph,
-            tf.config.threading.get_intra_op_parallelism_threads(),
-        )
+        graph = self._function.graph
         config = config_pb2.ConfigProto(
             device_count={"GPU": 0},
             inter_op_parallelism_threads=-1,
-            intra_op_parallelism_threads=threads,
+            intra_op_parallelism_threads=tf.config.threading.get_intra_op_parallelism_threads(),
         )
         ends = config_pb2.CallableOptions(
             feed=[graph.inputs[0].name], fetch=[graph.outputs[0].name]

@@ -85,10 +85,8 @@ def _merged(hits: np.ndarray, most: float) -> np.ndarray:
         weights = own[:, 4] ** 4
         face = np.concatenate([weights @ own[:, :4] / weights.sum(), best[0, 4:]])
         # A face too large for its level gives finds on its parts, which are no faces of their own.
-        areas, shared = (
-            box_math.area(hits[:, :4]),
-            box_math.intersection(best[:, :4], others[:, :4]),
-        )
+        areas = box_math.area(hits[:, :4])
+        shared = box_math.intersection(best[:, :4], others[:, :4])
         parts = (shared > _WITHIN * areas[1:]) & (areas[1:] > _LEAST_PART * areas[0])
         rest = others[~(same | parts)]
         return rest.shape[0] > 0, rest, np.concatenate([faces, face[None]])
