@@ -2,6 +2,7 @@
 
 SOURCES = [
     "kernels/fused_conv_op.cc",
+    "kernels/halve.cc",
     "kernels/patches_cpu.cc",
     "kernels/project_patches_op.cc",
     "kernels/raster_cpu.cc",

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_MAX_IMAGES = 192
+_MAX_IMAGES = 216
 _MAX_BYTES = 64 << 20
 
 

@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from mnemoface_core.graphs import value
-from mnemoface_core.layers import Block, Conv
+from mnemoface_core.layers import Block, ByteConv, Conv
 from mnemoface_ops import fused
 
 MAP_CHANNELS = 16
@@ -15,18 +15,18 @@ class FeatureMaps(Block):
     def __init__(self, width: int, finest: bool = True) -> None:
         super().__init__("maps")
         self.down2 = Conv("maps.down2", 3, 16, 4, 2)
-        self.down4 = Conv("maps.down4", 16, 32, 3, 2)
-        self.down8 = Conv("maps.down8", 32, width, 3, 2)
-        self.mix8 = Conv("maps.mix8", width, width, 3)
-        self.down16 = Conv("maps.down16", width, 2 * width, 3, 2)
-        self.mix16 = Conv("maps.mix16", 2 * width, 2 * width, 3)
+        self.down4 = ByteConv("maps.down4", 16, 32, 3, 2)
+        self.down8 = ByteConv("maps.down8", 32, width, 3, 2)
+        self.mix8 = ByteConv("maps.mix8", width, width, 3)
+        self.down16 = ByteConv("maps.down16", width, 2 * width, 3, 2)
+        self.mix16 = ByteConv("maps.mix16", 2 * width, 2 * width, 3)
         self.up16 = Conv("maps.up16", 2 * width, width, 1, relu=False)
         self.join8 = Conv("maps.join8", width, width, 1)
-        self.refine8 = Conv("maps.refine8", width, width, 3)
+        self.refine8 = ByteConv("maps.refine8", width, width, 3)
         self.up8 = Conv("maps.up8", width, 32, 1, relu=False)
         self.join4 = Conv("maps.join4", 32, 32, 1)
         self.out8 = Conv("maps.out8", width, MAP_CHANNELS, 1, relu=False)
-        self.out4 = Conv("maps.out4", 32, MAP_CHANNELS, 3, relu=False)
+        self.out4 = ByteConv("maps.out4", 32, MAP_CHANNELS, 3, relu=False)
         self.out2 = Conv("maps.out2", 16, MAP_CHANNELS, 1, relu=False) if finest else None
 
     def call(self, crops: tf.Tensor, training: bool = False) -> list[tf.Tensor]:

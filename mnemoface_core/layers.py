@@ -1,5 +1,7 @@
 """The Keras layers that the networks are built of."""
 
+import functools
+
 import keras
 import tensorflow as tf
 
@@ -51,12 +53,23 @@ class Dense(Block):
 
 
 class Conv(Block):
-    """A padded convolution, batch normalisation, an optional added map, and an optional ReLU."""
+    """A padded convolution, batch normalisation, an optional added map, and an optional ReLU.
+
+    `in_bytes` is `fused.conv`'s.
+    """
 
     def __init__(
-        self, name: str, inputs: int, outputs: int, size: int, stride: int = 1, relu: bool = True
+        self,
+        name: str,
+        inputs: int,
+        outputs: int,
+        size: int,
+        stride: int = 1,
+        relu: bool = True,
+        in_bytes: bool = False,
     ) -> None:
         super().__init__(name)
+        self.in_bytes = in_bytes
         self.stride = stride
         self.relu = relu
         self.kernel = self.kernel_weight((size, size, inputs, outputs), size * size * inputs, 1.0)
@@ -76,13 +89,17 @@ class Conv(Block):
         if not training:
             scale = value(self.scale) * (value(self.variance) + _EPSILON) ** -0.5
             kernel, bias = value(self.kernel) * scale, value(self.bias) - value(self.mean) * scale
-            return fused.conv(x, kernel, bias, self.stride, self.relu, add, coarser)
+            return fused.conv(x, kernel, bias, self.stride, self.relu, add, coarser, self.in_bytes)
         x = tf.nn.conv2d(x, value(self.kernel, x.dtype), self.stride, "SAME")
         x, mean, variance = _normalized(x, value(self.scale), value(self.bias))
         self.mean.assign_add((1 - _MOMENTUM) * (mean - self.mean))
         self.variance.assign_add((1 - _MOMENTUM) * (variance - self.variance))
         x = fused.add_map(x, add, coarser)
         return tf.nn.relu(x) if self.relu else x
+
+
+# For a layer that reads a ReLU's output, and whose result bears a little noise.
+ByteConv = functools.partial(Conv, in_bytes=True)
 
 
 def _normalized(x: tf.Tensor, scale: tf.Tensor, bias: tf.Tensor) -> tuple[tf.Tensor, ...]:

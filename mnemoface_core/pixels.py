@@ -1,4 +1,4 @@
-"""The steps that touch an image's pixels: OpenCV's for an array, and equal ops for a traced one."""
+"""The steps that touch an image's pixels: on an array, or with equal ops on a traced one."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from mnemoface_core.tracing import Traced, as_tensor
-from mnemoface_ops import extract_patches
+from mnemoface_ops import extract_patches, halving
 
 
 def _to_bytes(values: tf.Tensor) -> Any:
@@ -19,10 +19,7 @@ def halve(image: np.ndarray) -> np.ndarray:
     if isinstance(image, Traced):
         floats = as_tensor(image, np.float32)[None]
         return _to_bytes(tf.nn.avg_pool2d(floats, 2, 2, "VALID")[0])
-    height, width = image.shape[0] // 2, image.shape[1] // 2
-    return cv2.resize(
-        image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
-    )
+    return halving.halve(image)
 
 
 def resize(image: np.ndarray, height: Any, width: Any, averaging: Any) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Shrinks pictures and cuts faces out of them, without aliasing."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -54,7 +55,9 @@ class _Window(NamedTuple):
 
 def _window(centre: Any, axis: Any, view: View, max_step: float) -> _Window:
     """From a frame's two numbers, which are Python's or traced."""
-    halvings = np.ceil(np.log2(abs(axis) / view.face / max_step))
+    ratio = abs(axis) / view.face / max_step
+    # NumPy's scalars would make all that follows several times slower.
+    halvings = math.ceil(math.log2(ratio)) if isinstance(ratio, float) else np.ceil(np.log2(ratio))
     halvings = halvings * (halvings > 0)
     block = 2.0**halvings
     centre, step = (centre + (0.5 + 0.5j)) / block - (0.5 + 0.5j), axis / (view.face * block)

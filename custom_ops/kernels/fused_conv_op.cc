@@ -26,9 +26,10 @@ struct Axis {
 
 class Convolution {
  public:
-  Convolution(const Call& call, int64_t stride, bool relu, bool coarser)
+  Convolution(const Call& call, int64_t stride, bool relu, bool coarser, int packing)
       : images_(call.Input(0, "images", {kAny, kAny, kAny, kAny})),
         weights_(call.Input(1, "weights", {kAny, kAny, kAny, images_.dim(3), kPanel})),
+        pixels_(images_.data()),
         batch_(images_.dim(0)),
         channels_(images_.dim(3)),
         size_(weights_.dim(1)),
@@ -43,14 +44,14 @@ class Convolution {
     const Tensor bias = call.Input(2, "bias", {outputs_});
     product_ = {weights_.data(), bias.data(),          weights_.dim(0), size_,
                 size_ * channels_, x_.padded * channels_, relu};
-    const Tensor pairs = call.Input(3, "pairs", {kAny, kAny, kPanel});
-    // Runs must start on whole pairs.
-    const int64_t odd = (product_.run_length | product_.run_stride | stride_ * channels_) & 1;
-    if (pairs.dim(0) > 0 && !odd && HasPairs()) {
-      const Shape shape{product_.panels, size_ * product_.run_length / 2, kPanel};
-      product_.weights = call.Input(3, "pairs", shape).data();
+    const Tensor rounded = call.Input(3, "rounded", {kAny, kAny, kPanel});
+    // Runs must start on whole lanes.
+    const bool odd = (product_.run_length | product_.run_stride | stride_ * channels_) % packing;
+    if (rounded.dim(0) > 0 && !odd && HasPacking()) {
+      const Shape shape{product_.panels, size_ * product_.run_length / packing, kPanel};
+      product_.weights = call.Input(3, "rounded", shape).data();
       product_.scales = call.Input(4, "scales", {outputs_}).data();
-      packing_ = 2, product_.run_length /= 2, product_.run_stride /= 2;
+      packing_ = packing, product_.run_length /= packing, product_.run_stride /= packing;
     }
     if (call.input_count() > 5) {
       const Shape shape{batch_, Coarser(y_.output), Coarser(x_.output), outputs_};
@@ -68,11 +69,12 @@ class Convolution {
       std::vector<float> padded(((std::min(band, y_.output) - 1) * stride_ + size_) *
                                 product_.run_stride);
       std::vector<Row> rows(std::min(band, y_.output) * x_.output);
-      Vectorized(packing_ == 2, [&](auto lanes) {
+      Vectorized(packing_, [&](auto lanes) {
         for (int64_t i = begin; i < end; ++i) {
           const int64_t first = i % bands * band, count = std::min(band, y_.output - first);
-          PlaceRows<decltype(lanes)::kPairs>(i / bands, first, count, padded.data(), rows.data());
-          Multiply<decltype(lanes)>(product_, rows.data(), count * x_.output);
+          PlaceRows<decltype(lanes)::kPacking>(i / bands, first, count, padded.data(), rows.data());
+          Multiply<decltype(lanes)>(product_, rows.data(), count * x_.output,
+                                    After(i / bands, first + count, count));
         }
       });
     });
@@ -81,18 +83,27 @@ class Convolution {
  private:
   int64_t Coarser(int64_t length) const { return (length + shift_) >> shift_; }
 
+  // The inputs of as many output rows again, from `first` on. They may be the next image's.
+  Ahead After(int64_t image, int64_t first, int64_t count) const {
+    const int64_t values = x_.input * channels_, all = batch_ * y_.input;
+    const int64_t top = image * y_.input + std::min(first * stride_, y_.input);
+    return {pixels_ + top * values, pixels_ + std::min(all, top + count * stride_) * values,
+            (stride_ * stride_ * channels_ + 15) / 16};
+  }
+
   // Copies, or rounds, the input rows under a band into `padded`, whose margins stay zero.
   // Returns the step of the rounding.
-  template <bool kPairs>
+  template <int kPacking>
   float Pad(const float* pixels, int64_t top, int64_t count, float* padded) const {
     const int64_t values = x_.input * channels_, before = x_.before * channels_;
     const int64_t low = std::max<int64_t>(top, 0), high = std::min(top + count, y_.input);
-    const float step = kPairs ? RoundingStep(pixels + low * values, (high - low) * values) : 1;
+    const float step =
+        kPacking > 1 ? RoundingStep<kPacking>(pixels + low * values, (high - low) * values) : 1;
     for (int64_t y = top; y < top + count; ++y, padded += product_.run_stride) {
       if (y < low || y >= high) {
         std::fill_n(padded, product_.run_stride, 0.0f);
-      } else if (kPairs) {
-        Round(pixels + y * values, values, step, reinterpret_cast<Short*>(padded) + before);
+      } else if (kPacking > 1) {
+        Round<kPacking>(pixels + y * values, values, step, padded, before);
       } else {
         std::copy_n(pixels + y * values, values, padded + before);
       }
@@ -100,21 +111,22 @@ class Convolution {
     return step;
   }
 
-  template <bool kPairs>
+  template <int kPacking>
   void PlaceRows(int64_t image, int64_t first, int64_t count, float* padded, Row* row) const {
     const int64_t top = first * stride_ - y_.before, values = x_.input * channels_;
-    const float* const pixels = images_.data() + image * y_.input * values;
-    float step = size_ > 1 ? Pad<kPairs>(pixels, top, (count - 1) * stride_ + size_, padded) : 1;
+    const float* const pixels = pixels_ + image * y_.input * values;
+    const bool pads = size_ > 1 || (kPacking > 1 && y_.input > 1);
+    float step = pads ? Pad<kPacking>(pixels, top, (count - 1) * stride_ + size_, padded) : 1;
     for (int64_t y = first; y < first + count; ++y, padded += stride_ * product_.run_stride) {
       const int64_t added = (image * Coarser(y_.output) + (y >> shift_)) * Coarser(x_.output);
       float* output = result_ + (image * y_.output + y) * x_.output * outputs_;
       for (int64_t x = 0; x < x_.output; ++x) {
-        float* const place = padded + x * stride_ * channels_ / (1 + kPairs);
-        const float* input = size_ > 1 ? place : pixels + (y * values + x * channels_) * stride_;
-        if (kPairs && size_ == 1) {
+        float* const place = padded + x * stride_ * channels_ / kPacking;
+        const float* input = pads ? place : pixels + (y * values + x * channels_) * stride_;
+        if (kPacking > 1 && !pads) {
           // A dense layer's pixels are different faces, which must not change each other's result.
-          step = RoundingStep(input, channels_);
-          Round(input, channels_, step, reinterpret_cast<Short*>(place));
+          step = RoundingStep<kPacking>(input, channels_);
+          Round<kPacking>(input, channels_, step, place);
           input = place;
         }
         *row++ = {input, add_ ? add_ + (added + (x >> shift_)) * outputs_ : nullptr,
@@ -124,17 +136,21 @@ class Convolution {
   }
 
   const Tensor images_, weights_;
+  const float* const pixels_;
   const int64_t batch_, channels_, size_, outputs_, stride_, shift_;
   const Axis y_, x_;
   Product product_;
-  int64_t packing_ = 1;  // Inputs in each of the product's floats.
+  int packing_ = 1;  // Inputs in each of the product's floats.
   const float* add_ = nullptr;
   float* result_ = nullptr;
 };
 
 struct FusedConv {
   explicit FusedConv(const Attributes& node)
-      : stride(node.Int("stride")), relu(node.Bool("relu")), coarser(node.Bool("coarser")) {}
+      : stride(node.Int("stride")),
+        packing(node.Bool("in_bytes") ? 4 : 2),
+        relu(node.Bool("relu")),
+        coarser(node.Bool("coarser")) {}
 
   static void InferShapes(const Inference& shapes) {
     shapes.Input(1, 5);
@@ -142,17 +158,18 @@ struct FusedConv {
                       shapes.Input(2, 1)});
   }
 
-  void Compute(const Call& call) const { Convolution(call, stride, relu, coarser).Run(); }
+  void Compute(const Call& call) const { Convolution(call, stride, relu, coarser, packing).Run(); }
 
-  const int stride;
+  const int stride, packing;
   const bool relu, coarser;
 };
 
 [[maybe_unused]] const bool registered = RegisterOp<FusedConv>(
     "MnemofaceFusedConv",
-    {"images: float", "weights: float", "bias: float", "pairs: int32", "scales: float",
+    {"images: float", "weights: float", "bias: float", "rounded: int32", "scales: float",
      "add: N * float"},
-    {"output: float"}, {"N: int >= 0", "stride: int >= 1", "relu: bool", "coarser: bool"});
+    {"output: float"},
+    {"N: int >= 0", "stride: int >= 1", "relu: bool", "coarser: bool", "in_bytes: bool = false"});
 
 }  // namespace
 }  // namespace mnemoface

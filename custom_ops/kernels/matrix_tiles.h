@@ -4,15 +4,15 @@
 
 #include <cstdint>
 #include <cstring>
+#include <limits>
 
 namespace mnemoface {
 
 // A packed matrix is [panels, depth, kPanel]: each panel holds kPanel of its columns.
 constexpr int kPanel = 16;
 
-// Each row of inputs is `runs` runs of `run_length` floats, which start `run_stride` apart. On lanes
-// of pairs, each "float" of the inputs and the weights holds two integers, and scales undo their
-// rounding.
+// Each row of inputs is `runs` runs of `run_length` floats, which start `run_stride` apart. On packed
+// lanes, each "float" of the inputs and the weights holds integers, and scales undo their rounding.
 struct Product {
   const float* weights;
   const float* bias;  // [panels * kPanel]
@@ -29,15 +29,31 @@ struct Row {
   float scale = 1;
 };
 
+// Memory that the caller reads next. A product fetches a share of it for each row, as it multiplies.
+struct Ahead {
+  const float *next = nullptr, *end = nullptr;
+  int64_t lines_per_row = 0;
+
+  void Fetch(int rows) {
+    for (int64_t i = rows * lines_per_row; i > 0 && next < end; --i, next += 16) {
+      __builtin_prefetch(next, 0, 2);
+    }
+  }
+};
+
 // sum += weights * input, in each lane.
 template <class L, class Sum>
 inline void Accumulate(Sum& sum, const typename L::Vector& weights, const float* input) {
-  if constexpr (L::kPairs) {
-    int32_t pair;
-    std::memcpy(&pair, input, sizeof(pair));
+  if constexpr (L::kRounded) {
+    int32_t inputs;
+    std::memcpy(&inputs, input, sizeof(inputs));
     Sum held = sum;  // Given an array's element, GCC would keep the whole array in memory.
     const typename L::Vector factors = weights;
-    asm("vpdpwssd %2, %1, %0" : "+v"(held) : "v"(factors), "v"(Sum{} + pair));
+    if constexpr (L::kPacking == 2) {
+      asm("vpdpwssd %2, %1, %0" : "+v"(held) : "v"(Sum{} + inputs), "v"(factors));
+    } else {
+      asm("vpdpbusd %2, %1, %0" : "+v"(held) : "v"(Sum{} + inputs), "v"(factors));
+    }
     sum = held;
   } else {
     sum += weights * *input;
@@ -71,45 +87,53 @@ inline void MultiplyTile(const Product& p, const Row* rows, int64_t panel) {
       }
     }
   }
+  // Copies, since a store to an output might change the originals for all that the compiler knows.
+  const float *const scales = p.scales, *const bias = p.bias;
+  const Vector least = Vector{} - (p.relu ? 0 : std::numeric_limits<float>::infinity());
 #pragma GCC unroll 16
   for (int r = 0; r < kRows; ++r) {
+    const Row row = rows[r];
 #pragma GCC unroll 16
     for (int v = 0; v < kVectors; ++v) {
+      const int64_t at = column + v * L::kCount;
       Vector sum = __builtin_convertvector(sums[r][v], Vector);
-      if (L::kPairs) sum *= L::At(p.scales + column + v * L::kCount) * rows[r].scale;
-      sum += L::At(p.bias + column + v * L::kCount);
-      if (rows[r].add) sum += L::At(rows[r].add + column + v * L::kCount);
-      if (p.relu) sum = sum < 0 ? Vector{} : sum;
-      L::At(rows[r].output + column + v * L::kCount) = sum;
+      if (L::kRounded) sum *= L::At(scales + at) * row.scale;
+      sum += L::At(bias + at);
+      if (row.add) sum += L::At(row.add + at);
+      L::At(row.output + at) = sum < least ? least : sum;
     }
   }
 }
 
 // All rows for kPanels panels: in tiles of kRows, and what is left over in smaller ones.
 template <class L, int kRows, int kPanels>
-inline void MultiplyPanels(const Product& p, const Row* rows, int64_t count, int64_t panel) {
+inline void MultiplyPanels(const Product& p, const Row* rows, int64_t count, int64_t panel,
+                           Ahead& ahead) {
   for (; count >= kRows; count -= kRows, rows += kRows) {
+    ahead.Fetch(kRows);
     MultiplyTile<L, kRows, kPanels>(p, rows, panel);
   }
-  if constexpr (kRows > 1) MultiplyPanels<L, (kRows > 4 ? 4 : 1), kPanels>(p, rows, count, panel);
+  if constexpr (kRows > 1) {
+    MultiplyPanels<L, (kRows > 4 ? 4 : 1), kPanels>(p, rows, count, panel, ahead);
+  }
 }
 
 // output = relu(input * weights + bias + add) for each row. A row's result does not depend on how
 // many rows there are. Tiles are as large as the instruction set's registers allow.
 template <class L>
-inline void Multiply(const Product& p, const Row* rows, int64_t count) {
+inline void Multiply(const Product& p, const Row* rows, int64_t count, Ahead ahead = {}) {
   for (int64_t panel = 0; panel < p.panels;) {
     const int64_t left = p.panels - panel;
     if constexpr (L::kCount == 16) {
       if (left >= 3 && left != 4) {
-        MultiplyPanels<L, 8, 3>(p, rows, count, panel), panel += 3;
+        MultiplyPanels<L, 9, 3>(p, rows, count, panel, ahead), panel += 3;
       } else if (left >= 2) {
-        MultiplyPanels<L, 8, 2>(p, rows, count, panel), panel += 2;
+        MultiplyPanels<L, 9, 2>(p, rows, count, panel, ahead), panel += 2;
       } else {
-        MultiplyPanels<L, 8, 1>(p, rows, count, panel++);
+        MultiplyPanels<L, 9, 1>(p, rows, count, panel++, ahead);
       }
     } else {
-      MultiplyPanels<L, (L::kCount == 8 ? 6 : 2), 1>(p, rows, count, panel++);
+      MultiplyPanels<L, (L::kCount == 8 ? 6 : 2), 1>(p, rows, count, panel++, ahead);
     }
   }
 }

@@ -5,6 +5,7 @@
 #include "matrix_tiles.h"
 #include "op_api.h"
 #include "patch_sampler.h"
+#include "rounding.h"
 #include "simd.h"
 #include "threads.h"
 
@@ -12,7 +13,7 @@ namespace mnemoface {
 namespace {
 
 // Images whose patches at one point are multiplied together.
-constexpr int64_t kGroup = 8;
+constexpr int64_t kGroup = 9;
 
 struct ProjectPatches {
   explicit ProjectPatches(const Attributes&) {}
@@ -39,13 +40,20 @@ struct ProjectPatches {
     }
     float* const result = call.Output(0, {batch, points, outputs}).data();
     const float *pixels = maps.data(), *xy = centres.data();
-    const float *matrices = weights.data(), *biases = bias.data();
+    const float *matrices = weights.data(), *biases = bias.data(), *scales = nullptr;
     const int64_t depth = geometry.patch_values(), groups = (batch + kGroup - 1) / kGroup;
+    const int packing = call.input_count() > 4 && depth % 2 == 0 && HasPacking() ? 2 : 1;
+    if (packing > 1) {
+      matrices = call.Input(4, "rounded", {points * panels, depth / packing, kPanel}).data();
+      scales = call.Input(call.input_count() - 1, "scales", {points * outputs}).data();
+    }
+    const int64_t length = depth / packing;
     const double nanoseconds = std::min(batch, kGroup) * depth * (0.2 + outputs / 100.0);
 
     ParallelFor(groups * points, nanoseconds, [&](int64_t begin, int64_t end) {
-      std::vector<float> patches(kGroup * depth);
-      Vectorized([&](auto lanes) {
+      std::vector<float> patch(depth), inputs(kGroup * length);
+      Vectorized(packing, [&](auto lanes) {
+        using L = decltype(lanes);
         WithSampler(geometry, [&](auto sampler) {
           for (int64_t i = begin; i < end; ++i) {
             const int64_t first = i / points * kGroup, point = i % points;
@@ -53,13 +61,19 @@ struct ProjectPatches {
             Row rows[kGroup];
             for (int64_t k = 0; k < count; ++k) {
               const int64_t index = (first + k) * points + point;
+              float* const input = &inputs[k * length];
               sampler.Sample(pixels + (first + k) * geometry.image_values(), xy + 2 * index,
-                             &patches[k * depth]);
-              rows[k] = {&patches[k * depth], nullptr, result + index * outputs};
+                             L::kRounded ? patch.data() : input);
+              rows[k] = {input, nullptr, result + index * outputs};
+              if (L::kRounded) {
+                rows[k].scale = RoundingStep<L::kPacking>(patch.data(), depth);
+                Round<L::kPacking>(patch.data(), depth, rows[k].scale, input);
+              }
             }
-            const Product product{matrices + point * depth * outputs, biases + point * outputs,
-                                  panels, 1, depth, 0, true};
-            Multiply<decltype(lanes)>(product, rows, count);
+            const Product product{matrices + point * length * outputs, biases + point * outputs,
+                                  panels, 1, length, 0, true,
+                                  L::kRounded ? scales + point * outputs : nullptr};
+            Multiply<L>(product, rows, count);
           }
         });
       });
@@ -68,8 +82,10 @@ struct ProjectPatches {
 };
 
 [[maybe_unused]] const bool registered = RegisterOp<ProjectPatches>(
-    "MnemofaceProjectPatches", {"maps: float", "centres: float", "weights: float", "bias: float"},
-    {"features: float"}, {});
+    "MnemofaceProjectPatches",
+    {"maps: float", "centres: float", "weights: float", "bias: float", "rounded: N * int32",
+     "scales: N * float"},
+    {"features: float"}, {"N: int >= 0 = 0"});
 
 }  // namespace
 }  // namespace mnemoface

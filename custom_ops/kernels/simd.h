@@ -12,12 +12,13 @@
 
 namespace mnemoface {
 
-// With kPairs, each lane of a product holds two 16-bit integers in place of one float.
-template <int N, bool kInPairs = false>
+// Each lane of a product holds kPacking inputs: a float, two 16-bit integers, or four bytes.
+template <int N, int kInLane = 1>
 struct Lanes {
   static constexpr int kCount = N;
-  static constexpr bool kPairs = kInPairs;
-  typedef std::conditional_t<kPairs, int32_t, float> Sum __attribute__((vector_size(4 * N)));
+  static constexpr int kPacking = kInLane;
+  static constexpr bool kRounded = kPacking > 1;
+  typedef std::conditional_t<kRounded, int32_t, float> Sum __attribute__((vector_size(4 * N)));
   // Unaligned, and allowed to alias the floats that it is loaded from.
   typedef float Vector __attribute__((vector_size(4 * N), aligned(4), may_alias));
   static Vector& At(float* p) { return *reinterpret_cast<Vector*>(p); }
@@ -53,10 +54,10 @@ __attribute__((flatten, target("avx512f,avx512bw,avx512vl,avx512dq,avx2,fma"))) 
   body(Lanes<16>{});
 }
 
-template <class Body>
+template <int kPacking, class Body>
 __attribute__((flatten, target("avx512f,avx512bw,avx512vl,avx512dq,avx512vnni,avx2,fma"))) void
 RunVnni(const Body& body) {
-  body(Lanes<16, true>{});
+  body(Lanes<16, kPacking>{});
 }
 
 // Floats per vector. MNEMOFACE_MAX_LANES (4 or 8) lowers it, so that one machine tests each path.
@@ -74,8 +75,8 @@ inline int WidestLanes() {
 
 #endif
 
-// Whether the processor multiplies pairs of 16-bit integers, which is twice as fast as floats.
-inline bool HasPairs() {
+// Whether the processor multiplies packed integers, a whole lane of them in the time of one float.
+inline bool HasPacking() {
 #if defined(__x86_64__)
   return WidestLanes() == 16 && __builtin_cpu_supports("avx512vnni");
 #else
@@ -92,11 +93,12 @@ void Vectorized(const Body& body) {
   RunPortable(body);
 }
 
-// The same, or with `pairs`, which requires HasPairs(), on lanes of pairs.
+// The same on packed lanes. A packing above 1 requires HasPacking().
 template <class Body>
-void Vectorized(bool pairs, const Body& body) {
+void Vectorized(int packing, const Body& body) {
 #if defined(__x86_64__)
-  if (pairs) return RunVnni(body);
+  if (packing == 4) return RunVnni<4>(body);
+  if (packing == 2) return RunVnni<2>(body);
 #endif
   Vectorized(body);
 }

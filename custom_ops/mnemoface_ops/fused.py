@@ -4,8 +4,9 @@ The compiled kernels have no gradient and want their weights packed, so they ser
 weights are NumPy arrays, which are packed once, as the graph is traced. With tensors for weights
 the stock ops run.
 
-Processors with AVX-512 VNNI multiply 16-bit integers, twice as fast. A layer's outputs then differ
-from those of floats by about a thousandth of their size, which is less than a photo's own rounding.
+Processors with AVX-512 VNNI multiply integers. With 16 bits that is twice as fast, and a layer's
+outputs differ from those of floats by about a thousandth of their size. With bytes it is four times
+as fast, and they differ by about a hundredth.
 """
 
 from typing import TypeAlias
@@ -13,41 +14,17 @@ from typing import TypeAlias
 import numpy as np
 import tensorflow as tf
 
+from mnemoface_ops import packing
 from mnemoface_ops.library import compiled_ops
 from mnemoface_ops.patches import extract_patches
 
 Weights: TypeAlias = np.ndarray | tf.Tensor
 
-_PANEL = 16
 _VARIANCE_FLOOR = 16.0  # Keeps the noise of a blank crop small.
-_LARGEST_SUM = 2**18  # Of a column of weights. Inputs are below 2**13, so products sum to 31 bits.
-_FEWEST_ROUNDED = 48  # With fewer inputs to an output, rounding them costs more than it saves.
-
-
-def _pack(kernel: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """[..., size, size, inputs, outputs] -> [..., panels, size, size, inputs, 16]; the bias."""
-    kernel, bias = (
-        np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % _PANEL)])
-        for array in (kernel, bias)
-    )
-    return np.moveaxis(kernel.reshape(*kernel.shape[:-1], -1, _PANEL), -2, -5), bias
-
-
-def _rounded(packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A packed kernel as [panels, depth / 2, 16] pairs of integers, and each column's scale."""
-    columns = packed.reshape(len(packed), -1, _PANEL).astype(np.float64)
-    depth = columns.shape[1]
-    if depth % 2 or depth < _FEWEST_ROUNDED * (1 if packed.shape[1] > 1 else 3) or depth > 2**14:
-        return np.zeros((0, 0, _PANEL), np.int32), np.zeros(0, np.float32)
-    sizes = np.abs(columns)
-    scales = np.maximum(sizes.sum(1) / (_LARGEST_SUM - depth), sizes.max(1) / 32767) + 1e-30
-    integers = (columns / scales[:, None]).round().astype(np.int16)
-    pairs = np.ascontiguousarray(integers.reshape(len(packed), -1, 2, _PANEL).swapaxes(-1, -2))
-    return pairs.view(np.int32)[..., 0], scales.ravel().astype(np.float32)
 
 
 def _unpadded(x: tf.Tensor, outputs: int) -> tf.Tensor:
-    return x if outputs % _PANEL == 0 else x[..., :outputs]
+    return x if outputs % packing.PANEL == 0 else x[..., :outputs]
 
 
 def standardize(crops: tf.Tensor) -> tf.Tensor:
@@ -75,6 +52,7 @@ def conv(
     relu: bool = False,
     add: tf.Tensor | None = None,
     coarser: bool = False,
+    in_bytes: bool = False,
 ) -> tf.Tensor:
     """A convolution with "SAME" padding, its bias, `add_map` and an optional ReLU.
 
@@ -82,17 +60,21 @@ def conv(
         images: [batch, height, width, inputs] float32.
         kernel: [size, size, inputs, outputs].
         bias: [outputs].
+        in_bytes: No value of the images is negative, and they may be rounded to 256 levels.
     """
     outputs = kernel.shape[-1]
     ops = compiled_ops() if isinstance(kernel, np.ndarray) else None
-    if ops is None or (add is not None and outputs % _PANEL):
+    if ops is None or (add is not None and outputs % packing.PANEL):
         x = add_map(
             tf.nn.bias_add(tf.nn.conv2d(images, kernel, stride, "SAME"), bias), add, coarser
         )
         return tf.nn.relu(x) if relu else x
-    packed, bias = _pack(kernel, bias)
+    packed, bias = packing.in_panels(kernel, bias)
+    by_row = images.shape[1] == len(kernel) == 1
+    rounded = packing.in_bytes(packed) if in_bytes else packing.in_shorts(packed, by_row)
+    added = [] if add is None else [add]
     x = ops.mnemoface_fused_conv(
-        images, packed, bias, *_rounded(packed), [] if add is None else [add], stride, relu, coarser
+        images, packed, bias, *rounded, added, stride, relu, coarser, in_bytes
     )
     x.set_shape([None, *(side and -(-side // stride) for side in images.shape[1:3]), None])
     return _unpadded(x, outputs)
@@ -123,8 +105,11 @@ def project_patches(
     """
     points, inputs, outputs = kernel.shape
     if isinstance(kernel, np.ndarray) and (ops := compiled_ops()):
-        packed = _pack(kernel.reshape(points, size, size, -1, outputs), bias)
-        return _unpadded(ops.mnemoface_project_patches(maps, centres, *packed), outputs)
+        packed, bias = packing.in_panels(kernel.reshape(points, size, size, -1, outputs), bias)
+        rounded = packing.in_shorts(packed.reshape(-1, *packed.shape[2:]), by_row=True)
+        lists = ([part] if part.size else [] for part in rounded)
+        features = ops.mnemoface_project_patches(maps, centres, packed, bias, *lists)
+        return _unpadded(features, outputs)
     patches = tf.reshape(extract_patches(maps, centres, size), [-1, points, inputs])
     features = tf.transpose(tf.cast(patches, kernel.dtype), [1, 0, 2]) @ kernel
     return tf.nn.relu(tf.transpose(features, [1, 0, 2]) + bias)

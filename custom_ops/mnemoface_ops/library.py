@@ -30,8 +30,11 @@ def library_path() -> Path:
 def _load() -> tuple[Any, ctypes.CDLL] | None:
     path = str(library_path())
     try:
-        return tf.load_op_library(path), ctypes.CDLL(path)
-    except (tf.errors.OpError, OSError) as error:
+        ops, library = tf.load_op_library(path), ctypes.CDLL(path)
+        library.MnemofaceHalve.argtypes = ctypes.c_void_p, *[ctypes.c_int64] * 3, ctypes.c_void_p
+        library.MnemofaceHalve.restype = ctypes.c_bool
+        return ops, library
+    except (tf.errors.OpError, OSError, AttributeError) as error:  # The last: another release's.
         logging.getLogger("mnemoface").warning(
             "Mnemoface runs on stock TensorFlow ops, which give the same results more slowly. "
             "Its op library did not load (%s). Reinstall it with a C++ compiler on the PATH.",
@@ -40,13 +43,22 @@ def _load() -> tuple[Any, ctypes.CDLL] | None:
         return None
 
 
-def compiled_ops() -> Any:
-    """The module of compiled ops, or None where stock ops must do."""
+def _loaded() -> tuple[Any, ctypes.CDLL] | None:
     if _stock_only.get():
         return None
     with _loading:
-        loaded = _load()
-    if loaded is None:
+        return _load()
+
+
+def compiled_functions() -> ctypes.CDLL | None:
+    """The library's plain C functions, or None where stock ones must do."""
+    loaded = _loaded()
+    return loaded[1] if loaded else None
+
+
+def compiled_ops() -> Any:
+    """The module of compiled ops, or None where stock ops must do."""
+    if (loaded := _loaded()) is None:
         return None
     ops, library = loaded
     library.MnemofaceSetThreadLimit(tf.config.threading.get_intra_op_parallelism_threads())

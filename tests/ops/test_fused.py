@@ -81,5 +81,29 @@ def test_kernels_refuse_weights_of_the_wrong_shape():
         )
     with pytest.raises(tf.errors.InvalidArgumentError, match="must have shape"):
         ops.mnemoface_project_patches(
-            images, tf.zeros([1, 3, 2]), tf.zeros([2, 1, 4, 4, 8, 16]), tf.zeros([2, 16])
+            images, tf.zeros([1, 3, 2]), tf.zeros([2, 1, 4, 4, 8, 16]), tf.zeros([2, 16]), [], []
         )
+
+
+@pytest.mark.parametrize(("size", "stride"), [(1, 1), (3, 1), (3, 2)])
+@pytest.mark.parametrize(("inputs", "outputs"), [(16, 32), (20, 5), (48, 48), (7, 16)])
+@pytest.mark.parametrize("sides", [(1, 1), (7, 9), (70, 90)])
+def test_conv_in_bytes(size, stride, inputs, outputs, sides):
+    images, kernel = tf.nn.relu(normal(3, *sides, inputs)), normal(size, size, inputs, outputs)
+    exact = tf.nn.conv2d(images, kernel, stride, "SAME") + normal(outputs)
+    rounded = fused.conv(images, kernel, normal(outputs), stride, in_bytes=True)
+    assert np.linalg.norm(rounded - exact) < 0.015 * np.linalg.norm(exact)
+
+
+def test_bytes_do_not_overflow_and_an_image_does_not_depend_on_the_others():
+    images = np.ones((3, 5, 6, 200), np.float32) * np.float32([1e-3, 0, 7e4])[:, None, None, None]
+    kernel, bias = -np.ones((3, 3, 200, 16), np.float32), np.zeros(16, np.float32)
+    rounded = fused.conv(tf.constant(images), kernel, bias, in_bytes=True)
+    np.testing.assert_allclose(rounded, tf.nn.conv2d(images, kernel, 1, "SAME"), rtol=1e-4)
+
+
+def test_rounded_weights_keep_their_response_to_a_flat_map():
+    kernel = normal(3, 3, 16, 16)
+    flat = fused.conv(tf.ones([1, 3, 3, 16]), kernel, 0 * normal(16), in_bytes=True)[0, 1, 1]
+    step = np.abs(kernel).max() / 126
+    np.testing.assert_allclose(flat, kernel.sum((0, 1, 2)), atol=3 * step)
