@@ -21,6 +21,9 @@ class LossSettings:
     convention_offsets: bool = setting(
         True, "Learn how each further data set places its points, and follow the first."
     )
+    learn_leans: bool = setting(
+        False, "Learn how far to one side each data set's labels lie, and do not follow that."
+    )
 
 
 def shape_loss(

@@ -50,6 +50,8 @@ class MdmTask:
                 i: Dense(f"offset{i}", settings.hidden_units, 2 * settings.points, gain=0.01)
                 for i in range(1, len(self._shares) if loss.convention_offsets else 1)
             }
+            count = len(self._shares) + 1  # The last may hold backgrounds.
+            self._leans = [keras.Variable(np.zeros(count, "f4"), name="leans")] * loss.learn_leans
         sets, self._validation = (
             [
                 face_banks.in_scheme(catalog.faces(name, split), settings.points, name)
@@ -68,7 +70,7 @@ class MdmTask:
     @property
     def helpers(self) -> list[keras.Variable]:
         offsets = [weight for layer in self._offsets.values() for weight in layer.weights]
-        return [*offsets, *self._feed.helpers]
+        return [*offsets, *self._leans, *self._feed.helpers]
 
     def refresh(self, turn: int) -> None:
         self._feed.refresh(Fitter(self.model), turn)
@@ -81,6 +83,10 @@ class MdmTask:
         descent = self.model(batch["crops"], training=True, dtype=precision)
         offsets = self._convention_offsets(descent, batch["banks"])
         shapes = descent.shapes + offsets[:, None]
+        for leans in self._leans:  # A mirror turns a steady shift of the labels into noise.
+            lean = tf.linalg.matvec(tf.one_hot(batch["banks"], leans.shape[0]), leans)
+            lean *= tf.where(batch["mirrored"], -0.01, 0.01)
+            shapes += lean[:, None, None, None] * [1.0, 0.0]
         labelled = batch["visibility"] != UNLABELLED
         is_face = tf.cast(tf.reduce_any(labelled, 1), tf.float32)
         weights = tf.where(labelled, 1.0, self._loss.guess_weight)

@@ -13,7 +13,7 @@ from mnemoface_core.graphs import ImageGraph
 from mnemoface_core.pictures import Images, Pictures, pictures_of
 from mnemoface_core.resampling import View
 
-_CHUNK = 64
+_CHUNK = 72  # The fused ops work on nine faces at a time.
 
 # How far a face may lie from the frame that it was fitted in, before it is fitted again in its
 # own: the distance between the centres, and between the axes, in face units.
@@ -125,31 +125,25 @@ class CropFitter(abc.ABC):
         rolled = np.abs(np.angle(located[:, 1])) > _RELOCATE_BEYOND
         return flow.revised(located, rolled, lambda k: self._relocate(pictures[k], located[k]))
 
-    def fit_in_frames(self, images: Images, placed: np.ndarray) -> Fits:
-        """One pass of the network in each of the [faces, 2] frames."""
-        quality, steps = self._look(pictures_of(images), placed)
+    def fit_in_frames(self, images: Images, placed: np.ndarray, mirrored: bool = False) -> Fits:
+        """One pass of the network in each of the [faces, 2] frames, or in their mirror images."""
+        output = _run(self._network, pictures_of(images), placed, self._view, mirrored)
+        count = 1 + len(self._mean_shape)
+        confidences, steps = output[:, 1:count], output[:, count:].reshape(-1, *self._step_shape)
+        if mirrored:
+            confidences, steps = confidences[:, self._mirror], self._mirrored(steps)
         steps = self._in_picture(steps, placed)
-        return Fits(steps, self._landmarks(steps), quality[:, 0], quality[:, 1:], placed.copy())
+        return Fits(steps, self._landmarks(steps), output[:, 0], confidences, placed.copy())
 
     def _with_mirror(self, pictures: Pictures, first: Fits, doubt: np.ndarray) -> Fits:
         """Averages the fits with those of the mirror images, in the first fits' own frames."""
-        own = self.frames_of(first.landmarks)
-        quality, steps = self._look(pictures, own, mirrored=True)
+        second = self.fit_in_frames(pictures, self.frames_of(first.landmarks), mirrored=True)
         # Each counts by its score, so that one bad fit does not spoil the other.
-        shares = doubt * (quality[:, 0] + 1e-6) / (quality[:, 0] + first.scores + 2e-6)
-        steps = self._blended(first.steps, self._in_picture(self._mirrored(steps), own), shares)
-        scores = first.scores + doubt / 2 * (quality[:, 0] - first.scores)
-        others = quality[:, 1:][:, self._mirror]
-        confidences = first.confidences + doubt[:, None] / 2 * (others - first.confidences)
-        return Fits(steps, self._landmarks(steps), scores, confidences, first.placed)
-
-    def _look(
-        self, pictures: Pictures, placed: np.ndarray, mirrored: bool = False
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The network's quality and steps, for crops of the frames or for their mirror images."""
-        output = _run(self._network, pictures, placed, self._view, mirrored)
-        count = 1 + len(self._mean_shape)
-        return output[:, :count], output[:, count:].reshape(-1, *self._step_shape)
+        shares = doubt * (second.scores + 1e-6) / (second.scores + first.scores + 2e-6)
+        steps = self._blended(first.steps, second.steps, shares)
+        scores = first.scores + doubt / 2 * (second.scores - first.scores)
+        change = doubt[:, None] / 2 * (second.confidences - first.confidences)
+        return Fits(steps, self._landmarks(steps), scores, first.confidences + change, first.placed)
 
     def _relocate(self, pictures: Pictures, placed: np.ndarray) -> np.ndarray:
         assert self._coarse is not None

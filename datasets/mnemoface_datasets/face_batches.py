@@ -54,6 +54,7 @@ def make_batch(
         "shapes": shapes,
         "visibility": tf.where(hidden, tf.minimum(faces.visibility, COVERED), faces.visibility),
         "astray": astray,
+        "mirrored": tf.linalg.det(faces.matrices) < 0,
         "banks": tf.concat([tf.fill(rows.shape, i) for i, rows in enumerate(faces.rows)], 0),
     }
     if faces.parameters is not None:

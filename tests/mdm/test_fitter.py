@@ -9,7 +9,7 @@ from helpers import error, resized, scaled_points, wall
 from mdm_tf import label
 from mdm_tf.fitter import Fitter
 from mdm_tf.model import Mdm
-from mnemoface_core import frames
+from mnemoface_core import frames, metrics
 from mnemoface_core.schemes import AFLW_FROM_IBUG
 from mnemoface_datasets.coco import format_coco, read_coco
 from mnemoface_datasets.records import LabelledImage
@@ -50,3 +50,22 @@ def test_labelling_gives_68_points_to_the_faces_that_the_model_agrees_on(portrai
     )
     with pytest.raises(ValueError, match="a new file"):
         label.main(flags)
+
+
+def test_labelling_boxes_takes_rolled_faces_but_no_walls_or_held_out_photos(
+    portrait, face, tmp_path
+):
+    scene, lines = np.hstack([np.rot90(portrait), wall(512, 300)]), []
+    x0, y0, x1, y1 = np.round(face.box).astype(int)
+    for name in small_data.names(1, 1):
+        small_data.save(tmp_path / "WIDER_train/images" / f"{name}.png", scene)
+        boxes = f"{y0} {511 - x1} {y1 - y0} {x1 - x0}", "650 100 200 200"
+        lines += [f"{name}.png", "2", *(f"{box} 0 0 0 0 0 0" for box in boxes)]
+    (folder := tmp_path / "wider_face_split").mkdir()
+    (listed := folder / "wider_face_train_bbx_gt.txt").write_text("\n".join(lines))
+    twice = f"--checkpoint_dir={mdm_tf.SHIPPED_WEIGHTS},{mdm_tf.SHIPPED_WEIGHTS}"
+    label.main([f"--labels={listed}", f"--output={folder / 'model68.json'}", twice])
+    (labelled,) = read_coco(folder / "model68.json")
+    assert labelled.image.stem == small_data.names(1, 1)[0]
+    upright = labelled.points[:, ::-1] * [-1, 1] + [511, 0]
+    assert metrics.nme(upright, face.landmarks) < 0.02
