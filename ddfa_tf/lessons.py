@@ -35,7 +35,9 @@ class LessonSettings:
     profiled_faces: int = setting(0, "Well labelled faces to turn to a larger yaw.")
     profiled_share: float = setting(0.2, "Their share of a batch.")
     turned_share: float = setting(
-        0.0, f"A further share of a batch for the faces that are turned beyond {_TURNED} degrees."
+        0.0,
+        f"A further share of a batch for faces turned beyond {_TURNED} degrees, up to their share "
+        "of the data.",
     )
     regeneration: bool = setting(
         False, "Start later stages from the errors on held-out faces, taken at each refresh."
@@ -84,10 +86,11 @@ class Lessons:
             sets.append(faces)
             self.shares = [*(other * (1 - share) for other in self.shares), share]
 
-        if settings.turned_share:
-            turns = np.abs(rotations.turn_from_viewer(column(everyone, "parameters")[:, :4]))
-            require((turns > _TURNED).any(), settings, "turned_share", "0 without turned faces")
-            add([everyone[row] for row in np.flatnonzero(turns > _TURNED)], settings.turned_share)
+        turns = np.abs(rotations.turn_from_viewer(column(everyone, "parameters")[:, :4]))
+        turned = [everyone[row] for row in np.flatnonzero(turns > _TURNED)]
+        # A few turned faces would be learned by heart.
+        if share := min(settings.turned_share, len(turned) / len(everyone)):
+            add(turned, share)
         if settings.profiled_faces:
             add(self._profiled(everyone, settings, seed), settings.profiled_share)
         self.banks = [self._bank(faces) for faces in sets]

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -59,6 +61,16 @@ def test_turned_faces_get_a_share_of_their_own(root):
     assert lessons.shares == pytest.approx([0.8, 0.2])
     everyone, turned = (np.abs(turn_from_viewer(b.parameters[:, :4])) for b in lessons.banks)
     np.testing.assert_allclose(turned, everyone[everyone > 50], atol=1e-3)
+    greedy = dataclasses.replace(lesson, turned_share=0.9)
+    shares = Lessons(model, sources, greedy, Catalog(found), seed=0).shares
+    assert shares[1] == pytest.approx(len(turned) / len(everyone))
+
+
+def test_default_flags_take_data_without_a_turned_face(tmp_path):
+    small_data.write_300w(tmp_path)
+    flags = [*data(tmp_path), "--config=default", *SMALL, "--datasets=300w", "--train_dir=none"]
+    model, sources, lesson, *_, found = parse_flags(flags, "", train.GROUPS, train.CONFIGS)
+    assert Lessons(model, sources, lesson, Catalog(found), seed=0).shares == [0.84, 0.16]
 
 
 def test_a_run_learns_and_its_folder_is_a_whole_model(run, root, capsys):
