@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import mnemoface_ops
-from mnemoface import defaults, exporting, process
+from mnemoface import defaults, process
 from mnemoface.face import Face
 from mnemoface.finding import Detector, Search
 from mnemoface.given_boxes import Boxes, checked_boxes
@@ -111,6 +111,8 @@ class Aligner:
                 "litert" give a file for each network, in a new or empty `folder`.
             custom_ops: Keeps the compiled ops in a SavedModel, which then needs their library.
         """
+        from mnemoface import exporting
+
         process.refuse_if_forked()
         return exporting.export(self._search, self._methods, Path(folder), format, custom_ops)
 
