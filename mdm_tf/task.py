@@ -25,6 +25,7 @@ from mnemoface_datasets.face_feed import FaceFeed, SourceSettings, canvas_for
 
 # Small, so that an offset takes up a steady difference, but the shared output does the rest.
 _OFFSET_PENALTY = 0.2
+_OFFSET_UNIT = 0.01  # In face sizes.
 
 
 class MdmTask:
@@ -44,14 +45,17 @@ class MdmTask:
             settings = dataclasses.replace(settings, points=len(first["points"]))
         if loss.loss == "interocular":
             require(settings.points == 68, loss, "loss", "another, where the points are not the 68")
+        mirror = schemes.parse_mirror(settings.mirror, settings.points)
         with training.strategy.scope():
             self.model = Mdm(settings)
             self._offsets = {
                 i: Dense(f"offset{i}", settings.hidden_units, 2 * settings.points, gain=0.01)
                 for i in range(1, len(self._shares) if loss.convention_offsets else 1)
             }
-            count = len(self._shares) + 1  # The last may hold backgrounds.
-            self._leans = [keras.Variable(np.zeros(count, "f4"), name="leans")] * loss.learn_leans
+            self._leans = []
+            if loss.learn_leans and mirror:  # Only mirror images tell a lean from the face's shape.
+                count = len(self._shares) + 1  # The last bank may hold backgrounds.
+                self._leans.append(keras.Variable(np.zeros(count, "f4"), name="leans"))
         sets, self._validation = (
             [
                 face_banks.in_scheme(catalog.faces(name, split), settings.points, name)
@@ -59,7 +63,6 @@ class MdmTask:
             ]
             for split in ("train", "validation")
         )
-        mirror = schemes.parse_mirror(settings.mirror, settings.points)
         known = settings.points == 68 and not settings.mirror
         wanted = None if known else face_frames([face for faces in sets for face in faces])
         banks = face_banks.face_banks(sets, canvas_for(settings.view), mirror, wanted)
@@ -85,7 +88,7 @@ class MdmTask:
         shapes = descent.shapes + offsets[:, None]
         for leans in self._leans:  # A mirror turns a steady shift of the labels into noise.
             lean = tf.linalg.matvec(tf.one_hot(batch["banks"], leans.shape[0]), leans)
-            lean *= tf.where(batch["mirrored"], -0.01, 0.01)
+            lean *= tf.where(batch["mirrored"], -_OFFSET_UNIT, _OFFSET_UNIT)
             shapes += lean[:, None, None, None] * [1.0, 0.0]
         labelled = batch["visibility"] != UNLABELLED
         is_face = tf.cast(tf.reduce_any(labelled, 1), tf.float32)
@@ -110,7 +113,7 @@ class MdmTask:
         offsets = tf.zeros([len(banks), 2 * self.model.settings.points])
         for bank, layer in self._offsets.items():
             offsets = tf.where(banks[:, None] == bank, layer(state), offsets)
-        return 0.01 * tf.reshape(offsets, [len(banks), -1, 2])
+        return _OFFSET_UNIT * tf.reshape(offsets, [len(banks), -1, 2])
 
     def validate(self) -> dict[str, float]:
         """Errors in percent of the box's size, and 300-W's NME for complete 68-point faces."""

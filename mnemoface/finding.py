@@ -79,8 +79,8 @@ class Search:
     ) -> tuple[np.ndarray, Results]:
         """The candidates that are faces, largest first, with joint scores."""
         if detection is not None:
-            scores = selection.joint_score(detection, results.scores).astype(np.float32)
-            results = dataclasses.replace(results, scores=scores)
+            scores = selection.joint_score(detection, results.scores, results.confidences)
+            results = dataclasses.replace(results, scores=scores.astype(np.float32))
             if results.landmarks.shape[1] == 68:
                 boxes = selection.corrected(boxes, results.landmarks)
         rows = selection.select(boxes, results.scores, results.landmarks, self.min_score)

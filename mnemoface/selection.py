@@ -9,17 +9,20 @@ from mnemoface_core import boxes as box_math
 from mnemoface_core import flow
 
 # The detector passes on doubtful finds too, since the landmark model can confirm them.
-CANDIDATE_SCORE = 0.2
+CANDIDATE_SCORE = 0.3
 # The weight of the fit's log odds beside the detector's, and the prior odds against a candidate.
-_FIT_WEIGHT, _ODDS_AGAINST = 0.5, 2.7
+_FIT_WEIGHT, _ODDS_AGAINST = 0.6, 2.0
+# Below this mean confidence of its points, a fit counts for less. False fits are seldom sure.
+_CONFIDENT = 0.75
 _SUREST = 0.998
 _SAME_FACE = 0.5
 
 
-def joint_score(detection: np.ndarray, fit: np.ndarray) -> np.ndarray:
+def joint_score(detection: np.ndarray, fit: np.ndarray, confidences: np.ndarray) -> np.ndarray:
     """The score of a find, from the detector's and the landmark model's. A bad fit stays bad."""
     found, fitted = (p / (1 - p) for p in (detection.clip(0, _SUREST), fit.clip(0, _SUREST)))
-    odds = found * fitted**_FIT_WEIGHT
+    trust = np.minimum(confidences.sum(1) / (confidences.shape[1] * _CONFIDENT), 1.0)
+    odds = found * fitted**_FIT_WEIGHT * trust**3
     return np.minimum(odds / (odds + _ODDS_AGAINST), fit)
 
 

@@ -58,7 +58,8 @@ def compiled_functions() -> ctypes.CDLL | None:
 
 def compiled_ops() -> Any:
     """The module of compiled ops, or None where stock ops must do."""
-    if (loaded := _loaded()) is None:
+    loaded = _loaded()
+    if loaded is None:
         return None
     ops, library = loaded
     library.MnemofaceSetThreadLimit(tf.config.threading.get_intra_op_parallelism_threads())

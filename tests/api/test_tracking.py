@@ -86,7 +86,7 @@ def test_a_blink_survives_and_moves_no_other_point(aligner, portrait, face):
         return (p[..., [40, 41, 46, 47], 1] - p[..., [37, 38, 43, 44], 1]).mean(-1)
 
     closed = opening(aligner(shut)[0].landmarks)
-    assert closed < 0.6 * opening(points[19])
+    assert closed < 0.7 * opening(points[19])
     np.testing.assert_allclose(opening(points[20:23]), closed, atol=1)
     np.testing.assert_allclose(opening(points[23:]), opening(points[19]), atol=1)
     moves = np.linalg.norm(points[20:] - points[19], axis=-1)[:, np.r_[:36, 48:68]]

@@ -15,6 +15,7 @@ from mdm_tf import evaluate, export, train
 from mdm_tf.model import Mdm
 from mnemoface import Aligner
 from mnemoface_core import boxes, metrics, model_files
+from mnemoface_datasets.pts import format_pts
 
 STEPS = 90
 
@@ -59,6 +60,15 @@ def test_a_run_learns_keeps_its_best_weights_and_writes_summaries(run):
     box = boxes.around(points) + np.array([8, 0, 8, 0])
     (face,) = Aligner(model_2d=run)(image, [box])
     assert metrics.nme(face.landmarks, points) < metrics.nme(points + np.array([8, 0]), points) / 2
+
+
+def test_labels_that_lie_to_one_side_are_learned_as_a_lean(flags, tmp_path):
+    stems = small_data.names(12, 2)
+    for stem, points in zip(stems, small_data.write_pts_faces(tmp_path, stems), strict=True):
+        (tmp_path / f"{stem}.pts").write_text(format_pts(points + np.array([4, 0])))
+    own = [f"--data_dir={tmp_path}", "--datasets=.", "--backgrounds=", "--nocoarse_step"]
+    train.main([*flags, *own, "--learn_leans", f"--train_dir={tmp_path / 'run'}"])
+    assert checkpoint(tmp_path / "run")[1]["leans"][0] > 0.03
 
 
 def test_a_killed_run_resumes_to_the_same_weights(flags, run, tmp_path):
@@ -115,7 +125,7 @@ def test_the_export_runs_with_tensorflow_alone(tmp_path, portrait):
         np.save(sys.argv[1] + "/landmarks.npy", outputs["landmarks"])
     """
     run_python(code, tmp_path)
-    expected = Mdm.from_folder(mdm_tf.SHIPPED_WEIGHTS)(crops).shapes[:, -1] * 72 + 47.5
+    expected = Mdm.from_folder(mdm_tf.SHIPPED_WEIGHTS)(crops).shapes[:, -1] * 78 + 47.5
     np.testing.assert_allclose(np.load(tmp_path / "landmarks.npy"), expected, atol=0.01)
     with pytest.raises(ValueError, match="a new or empty folder"):
         export.main([f"--export_dir={tmp_path / 'model'}"])
