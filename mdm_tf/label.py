@@ -72,7 +72,7 @@ def _labelled(fitters: Sequence[Fitter], faces: Sequence[FaceLabel]) -> Iterator
     trusted[rows] = errors < _AGREES
     levels = [verdict.confidences > _SEEN_FROM, verdict.confidences > _COVERED_FROM]
     visibility = np.select(levels, [SEEN, COVERED], UNLABELLED)
-    for i in np.flatnonzero(trusted):
+    for i in np.flatnonzero(trusted).tolist():
         name, (height, width, _) = faces[i].name.rpartition("#")[0], images[i].shape
         yield LabelledImage(
             name, width, height, boxes[i, None], verdict.landmarks[i, None], visibility[i, None]
